@@ -1,0 +1,327 @@
+//! Reads the words that a unit leaves unlinked for changed facts: figures, negations, opposites, names and terms.
+
+use std::ops::Range;
+
+use super::likeness::{contrast, is_name};
+use super::links::{Account, Links};
+use super::token::{Part, Token};
+use super::verdict::Kind;
+use crate::lexicon::Classes;
+use crate::text::{Span, mix};
+
+/// Swapping words for synonyms changes no more than this many characters in one place.
+const MAX_SWAPPED: usize = 9;
+
+/// How much rewording around a finding it takes to doubt it. The closer the wording, the more a difference means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Force {
+    /// Even in equal wording it may be only another way to say the same.
+    Doubtful,
+    /// It puts a related thing for another, which in equal wording is a changed fact.
+    Suspect,
+    /// It counts in equal wording, but is what any rewrite is full of.
+    Plain,
+    /// It is more than a word for a word, so it counts unless the whole text is freely rewritten.
+    Phrase,
+    /// It counts unless the other text has the same word elsewhere.
+    UnlessElsewhere,
+    /// It counts anywhere.
+    Firm,
+}
+
+/// Something that one text says otherwise than the other.
+#[derive(Clone, Debug)]
+pub(super) struct Finding {
+    pub kind: Kind,
+    pub force: Force,
+    /// Its bytes in each folded text. An empty span marks where a text lacks it.
+    pub spans: [Span; 2],
+    /// The hash of each side's words; 0 for none.
+    pub keys: [u64; 2],
+    /// Whether a stray character could explain it.
+    pub may_be_slip: bool,
+}
+
+/// Collects the findings of one unit, each word in at most one.
+pub(super) struct Reader<'a, 'b> {
+    links: &'b Links<'a>,
+    used: [Vec<bool>; 2],
+    pub findings: Vec<Finding>,
+}
+
+impl<'a, 'b> Reader<'a, 'b> {
+    pub fn new(links: &'b Links<'a>) -> Self {
+        Self { links, used: [0, 1].map(|side| vec![false; links.tokens[side].len()]), findings: Vec::new() }
+    }
+
+    /// Leaves some words out of all findings.
+    pub fn skip(&mut self, side: usize, words: Range<usize>) {
+        self.used[side][words].fill(true);
+    }
+
+    pub fn read(&mut self) {
+        self.figures();
+        self.negations();
+        for gap in 0..self.links.gaps.len() {
+            self.contrasts(gap);
+            self.names(gap);
+        }
+        self.scattered_contrasts();
+        for gap in 0..self.links.gaps.len() {
+            self.terms(gap);
+        }
+    }
+
+    fn unused(&self, side: usize, words: Range<usize>) -> impl Iterator<Item = (usize, &'b Token<'a>)> {
+        let open = words.filter(move |&at| self.links.standings[side][at].is_open() && !self.used[side][at]);
+        open.map(move |at| (at, &self.links.tokens[side][at]))
+    }
+
+    fn all_unused(&self, side: usize) -> impl Iterator<Item = (usize, &'b Token<'a>)> {
+        self.unused(side, 0..self.links.tokens[side].len())
+    }
+
+    /// The words of the other side that stand where this one does.
+    fn facing(&self, side: usize, at: usize) -> Range<usize> {
+        self.links.standings[side][at].gap.map_or(0..0, |gap| self.links.gaps[gap][1 - side].clone())
+    }
+
+    /// Records a finding on words `ours` of `side` and `theirs` of the other side. Either may be empty.
+    pub fn record(&mut self, kind: Kind, force: Force, side: usize, ours: Range<usize>, theirs: Range<usize>) {
+        let words = if side == 0 { [ours, theirs] } else { [theirs, ours] };
+        let tokens = [0, 1].map(|side| &self.links.tokens[side][words[side].clone()]);
+        let spans = [0, 1].map(|side| match (tokens[side], &self.links.tokens[side]) {
+            ([first, ..], _) => first.start..tokens[side][tokens[side].len() - 1].span().end,
+            (_, all) => {
+                let at = all.get(words[side].start).map_or(all.last().map_or(0, |last| last.span().end), |next| next.start);
+                at..at
+            }
+        });
+        let standings = || (0..2).flat_map(|side| &self.links.standings[side][words[side].clone()]);
+        self.findings.push(Finding {
+            kind,
+            force,
+            spans,
+            keys: tokens.map(|tokens| tokens.iter().map(|token| token.key).reduce(mix).unwrap_or(0)),
+            may_be_slip: standings().any(|standing| standing.may_be_slip),
+        });
+        (0..2).for_each(|side| self.skip(side, words[side].clone()));
+    }
+
+    fn figures(&mut self) {
+        for in_place in [true, false] {
+            for side in 0..2 {
+                let stated = self.all_unused(side).filter_map(|(at, token)| Some((at, token.stated_figure()?)));
+                for (at, figure) in stated.collect::<Vec<_>>() {
+                    let facing = self.facing(side, at);
+                    let place = if in_place { facing.clone() } else { 0..self.links.tokens[1 - side].len() };
+                    let rivals = self.unused(1 - side, place).filter_map(|(at, token)| Some((at, token.figure?)));
+                    let rival = rivals
+                        .filter(|(_, rival)| in_place || rival.dimension == figure.dimension && !rival.is_article)
+                        .min_by_key(|(_, rival)| (rival.is_article, rival.dimension != figure.dimension));
+                    if let Some((theirs, rival)) = rival {
+                        let is_clear = rival.number != figure.number && rival.dimension == figure.dimension && !rival.is_article;
+                        let force = match figure.in_digits || rival.in_digits {
+                            true if in_place && !rival.is_article => Force::Firm,
+                            _ if is_clear && in_place && self.is_tight(side, at) => Force::Firm,
+                            true => Force::UnlessElsewhere,
+                            _ if is_clear => Force::UnlessElsewhere,
+                            _ => Force::Plain,
+                        };
+                        self.record(Kind::Figure, force, side, at..at + 1, theirs..theirs + 1);
+                    } else if !in_place {
+                        let force = if figure.in_digits { Force::UnlessElsewhere } else { Force::Plain };
+                        self.record(Kind::Figure, force, side, at..at + 1, facing.start..facing.start);
+                    }
+                }
+            }
+        }
+        for (at, standing) in self.links.standings[0].iter().enumerate() {
+            let figures = standing.link.and_then(|link| self.links.tokens[0][at].stated_figure().zip(self.links.tokens[1][link].figure));
+            if let (Some((a, b)), Some(link)) = (figures, standing.link)
+                && a.counts_other_things(&b)
+            {
+                self.record(Kind::Figure, Force::Plain, 0, at..at + 1, link..link + 1);
+            }
+        }
+    }
+
+    /// Whether a word is all that its gap has to say, and the words around the gap are the same in both texts.
+    fn is_tight(&self, side: usize, at: usize) -> bool {
+        let Some(gap) = self.links.standings[side][at].gap else { return false };
+        let says = |side: usize| self.links.tokens[side][self.links.gaps[gap][side].clone()].iter().filter(|token| !token.is_free()).count();
+        says(0) <= 1 && says(1) <= 1 && self.context(side, self.links.gaps[gap][side].clone()) >= 5
+    }
+
+    /// How many characters stand unchanged right before and after some words. An end of the unit counts as three.
+    fn context(&self, side: usize, words: Range<usize>) -> usize {
+        let (tokens, standings) = (&self.links.tokens[side], &self.links.standings[side]);
+        let run = |places: &mut dyn Iterator<Item = usize>| {
+            let mut size = 0;
+            for at in places {
+                if standings[at].gap.is_some() || size >= 4 {
+                    return size.min(4);
+                }
+                size += tokens[at].size();
+            }
+            (size + 3).min(4)
+        };
+        run(&mut (0..words.start).rev()) + run(&mut (words.end..tokens.len()))
+    }
+
+    /// The word that a negator denies.
+    fn scope(&self, side: usize, negator: usize) -> Option<usize> {
+        let tokens = &self.links.tokens[side];
+        let clause = (negator + 1..tokens.len()).take_while(|&at| tokens[at].clause == tokens[negator].clause);
+        clause.clone().find(|&at| !tokens[at].is_free()).or(clause.last())
+    }
+
+    /// Finds a gap whose sides are the same but for a negator inside a word, as 可不是 and 可是 are.
+    fn buried_negation(&mut self, gap: usize) {
+        let words = self.links.gaps[gap].clone();
+        let spelled = |side: usize| self.links.tokens[side][words[side].clone()].iter().flat_map(|token| token.text.chars());
+        let is_negator = |c: &char| matches!(c, '不' | '没' | '未' | '无' | '非');
+        let counts = [0, 1].map(|side| spelled(side).filter(is_negator).count());
+        let is_idiom = |side: usize| self.links.tokens[side][words[side].clone()].iter().any(|token| token.is(Classes::AFFIRMATIVE | Classes::POLAR));
+        let is_unread = (0..2).all(|side| !words[side].is_empty() && !is_idiom(side) && !self.used[side][words[side].clone()].contains(&true));
+        if counts[0].abs_diff(counts[1]) == 1 && is_unread && spelled(0).filter(|c| !is_negator(c)).eq(spelled(1).filter(|c| !is_negator(c))) {
+            self.record(Kind::Negation, Force::Firm, 0, words[0].clone(), words[1].clone());
+        }
+    }
+
+    fn negations(&mut self) {
+        (0..self.links.gaps.len()).for_each(|gap| self.buried_negation(gap));
+        for (side, other) in [(0, 1), (1, 0)] {
+            let (ours, theirs) = (&self.links.tokens[side], &self.links.tokens[other]);
+            for at in (0..ours.len()).filter(|&at| ours[at].is(Classes::NEGATOR)) {
+                let standing = self.links.standings[side][at];
+                if self.used[side][at] || standing.gap.is_none() || standing.link.is_none() && !standing.is_open() {
+                    continue;
+                }
+                let (facing, scope) = (self.facing(side, at), self.scope(side, at));
+                let counterpart = scope.and_then(|scope| self.links.standings[side][scope].link);
+                let is_denied = |word: usize| {
+                    let before = theirs[..word].iter().rev().filter(|token| !token.is_free()).take(1);
+                    before.chain(&theirs[facing.clone()]).any(|token| token.is(Classes::NEGATOR))
+                };
+                if counterpart.map_or(standing.link.is_some(), is_denied) {
+                    continue;
+                }
+                let is_alone = self.is_tight(side, at) && theirs[facing.clone()].iter().all(Token::is_free);
+                let clause = counterpart.map(|word| theirs[word].clause);
+                let is_offset = (0..theirs.len()).any(|word| {
+                    let is_near = Some(theirs[word].clause) == clause || facing.contains(&word);
+                    is_near && theirs[word].is(Classes::DENYING | Classes::NEGATOR) && self.links.standings[other][word].gap.is_some()
+                });
+                let force = if is_alone && !is_offset { Force::Firm } else { Force::Plain };
+                // The words after the negator are shown too, since 不 alone tells a reader nothing.
+                let (end, shown) = match (scope, counterpart) {
+                    (Some(scope), Some(word)) if word >= facing.start && word <= facing.end + 3 => (scope + 1, facing.start..word + 1),
+                    _ => (at + 1, facing.start..facing.start),
+                };
+                self.record(Kind::Negation, force, side, at..end, shown);
+            }
+        }
+    }
+
+    fn contrasts(&mut self, gap: usize) {
+        let [ours, theirs] = self.links.gaps[gap].clone();
+        for (at, token) in self.unused(0, ours).collect::<Vec<_>>() {
+            let found = self.unused(1, theirs.clone()).find_map(|(link, other)| Some((link, contrast([token, other])?)));
+            if let Some((link, kind)) = found {
+                let force = match kind {
+                    Kind::Name => Force::Firm,
+                    _ if token.is_slight() && kind == Kind::Term || token.is_free() || token.is_single() && kind == Kind::Term || !self.is_tight(0, at) => Force::Plain,
+                    Kind::Term => Force::UnlessElsewhere,
+                    _ => Force::Firm,
+                };
+                self.record(kind, force, 0, at..at + 1, link..link + 1);
+            }
+        }
+    }
+
+    /// Contrasts between words that do not stand in the same place.
+    fn scattered_contrasts(&mut self) {
+        for (at, token) in self.all_unused(0).collect::<Vec<_>>() {
+            let found = self.all_unused(1).find_map(|(link, other)| Some((link, contrast([token, other])?)));
+            if let Some((link, kind)) = found {
+                let force = if kind == Kind::Name { Force::UnlessElsewhere } else { Force::Plain };
+                self.record(kind, force, 0, at..at + 1, link..link + 1);
+            }
+        }
+    }
+
+    /// The words of one side of a gap that spell a name, with the family name before the gap if that is shared.
+    fn name_in(&self, side: usize, gap: usize) -> Option<Range<usize>> {
+        let (tokens, words) = (&self.links.tokens[side], self.links.gaps[gap][side].clone());
+        let missing = |&(at, _): &(usize, &Token)| self.links.standings[side][at].account == Account::Missing;
+        if let Some((at, _)) = self.unused(side, words.clone()).filter(missing).find(|(_, token)| is_name(token)) {
+            return Some(at..at + 1);
+        }
+        let is_given = |token: &Token| token.is_single() && !token.is_slight() && token.word.rarity() > 8.0;
+        let is_family = |token: &Token| token.is(Classes::SURNAME) && !token.is_slight();
+        let has_own_family = tokens[words.clone()].first().is_some_and(is_family);
+        let start = if has_own_family { words.start } else { words.start.checked_sub(1)? };
+        let is_open = self.unused(side, words.clone()).count() == words.len();
+        let is_spelled = matches!(&tokens[start..words.end], [family, given @ ..] if is_family(family)
+            && (1..=2).contains(&given.len())
+            && (given.iter().all(is_given) || matches!(given, [both] if both.part == Part::Person && both.size() == 2)));
+        (is_open && is_spelled).then_some(start..words.end)
+    }
+
+    fn names(&mut self, gap: usize) {
+        if let (Some(ours), Some(theirs)) = (self.name_in(0, gap), self.name_in(1, gap)) {
+            let [a, b] = [(0, &ours), (1, &theirs)].map(|(side, words)| &self.links.tokens[side][words.clone()]);
+            let is_other_family = a[0].key != b[0].key && [a, b].iter().all(|name| name[0].is(Classes::SURNAME) && name.len() == 3);
+            let is_wholly_other = is_other_family && a.iter().zip(b).all(|(x, y)| x.key != y.key);
+            self.record(Kind::Name, Force::UnlessElsewhere, 0, ours, theirs);
+            if let Some(finding) = self.findings.last_mut() {
+                finding.may_be_slip &= !is_wholly_other;
+            }
+        }
+    }
+
+    /// Whether a word that the other side lacks would be missed.
+    fn is_missed(&self, side: usize, at: usize) -> bool {
+        let token = &self.links.tokens[side][at];
+        let is_repeat = || !is_name(token) && !token.is(Classes::NEGATOR) && self.links.tokens[1 - side].iter().any(|other| other.key == token.key);
+        self.links.standings[side][at].account == Account::Missing && !token.is_slight() && !is_repeat()
+    }
+
+    /// Whatever else a gap says on one side only.
+    fn terms(&mut self, gap: usize) {
+        let words = self.links.gaps[gap].clone();
+        if self.links.standings[0][words[0].clone()].iter().any(|standing| standing.account == Account::Transcribed) {
+            return self.record(Kind::Name, Force::Doubtful, 0, words[0].clone(), words[1].clone());
+        }
+        let said = [0, 1].map(|side| self.unused(side, words[side].clone()).filter(|(_, token)| !token.is_free()).map(|(at, _)| at).collect::<Vec<_>>());
+        let all = || (0..2).flat_map(|side| said[side].iter().map(move |&at| (side, at)));
+        if all().all(|(side, at)| self.links.standings[side][at].account == Account::Close) {
+            return;
+        }
+        let missed = [0, 1].map(|side| -> usize {
+            said[side].iter().filter(|&&at| self.is_missed(side, at)).map(|&at| self.links.tokens[side][at].size()).sum()
+        });
+        let is_other_thing = |(side, at): (usize, usize)| {
+            let (token, standing) = (&self.links.tokens[side][at], &self.links.standings[side][at]);
+            let other = standing.link.map(|link| &self.links.tokens[1 - side][link]);
+            let is_form_of = other.is_none_or(|other| other.text.contains(token.text) || token.text.contains(other.text));
+            let is_replaced = standing.account == Account::Missing && said.iter().all(|said| said.len() == 1) && token.part != Part::Pronoun;
+            let is_telling = token.part.is_nominal() || token.is_single();
+            is_replaced || standing.account == Account::Related && is_telling && !token.is_slight() && !is_form_of
+        };
+        let force = match missed[0].max(missed[1]) {
+            _ if all().filter(|&(side, at)| self.links.tokens[side][at].text.starts_with(['不', '没', '未'])).count() == 1 => Force::Plain,
+            0 if all().any(is_other_thing) => Force::Suspect,
+            0 => Force::Doubtful,
+            most if most > MAX_SWAPPED || missed[0].abs_diff(missed[1]) > MAX_SWAPPED - 3 => Force::Phrase,
+            _ => Force::Plain,
+        };
+        let kind = if all().any(|(side, at)| is_name(&self.links.tokens[side][at])) { Kind::Name } else { Kind::Term };
+        let [ours, theirs] = [0, 1].map(|side| match said[side][..] {
+            [] => words[side].start..words[side].start,
+            [first, ..] => first..said[side][said[side].len() - 1] + 1,
+        });
+        self.record(kind, force, 0, ours, theirs);
+    }
+}

@@ -1,0 +1,54 @@
+//! The syntax-semantic score. No I/O happens here.
+//!
+//! A pair goes through three levels, and each passes on only what it could not settle:
+//!
+//! 1. Characters. `tiles` finds what the texts share letter for letter.
+//! 2. Sentences. `units` aligns those that differ, including split and merged ones.
+//! 3. Words. `token` and `roles` parse each unit, `links` pairs its words, `facts` and `order` look for changed
+//!    facts, and `signals` measures it.
+//!
+//! `ledger` sums the units up, and the [`Scorer`] names the relation.
+//!
+//! ```
+//! use leitong::{lexicon::Language, score::{Recurring, Relation, Scorer}};
+//!
+//! let (language, recurring) = (Language::default(), Recurring::default());
+//! let mut scorer = Scorer::new(&language, &recurring);
+//! assert_eq!(scorer.compare("警察抓住了小偷", "小偷被警察抓住了").relation, Relation::Paraphrase);
+//! assert_eq!(scorer.compare("警察抓住了小偷", "小偷抓住了警察").relation, Relation::Variant);
+//! ```
+
+mod analysis;
+mod facts;
+mod grams;
+mod ledger;
+mod likeness;
+mod links;
+mod order;
+mod passages;
+mod recurring;
+mod roles;
+mod scorer;
+mod side;
+mod signals;
+mod slips;
+mod symbols;
+mod tiles;
+mod token;
+mod units;
+mod verdict;
+
+pub use recurring::{Recurring, Sightings};
+pub use roles::Role;
+pub use scorer::{SURE, Scorer};
+pub use signals::Signals;
+pub use token::{Part, Token};
+pub use verdict::{Difference, Kind, Passage, Relation, Verdict};
+
+/// The words of a folded text, with their roles.
+pub fn parse<'a>(language: &'a crate::lexicon::Language, folded: &'a str) -> Vec<Token<'a>> {
+    let mut tokens = Vec::new();
+    crate::text::sentences(folded).for_each(|sentence| token::tokenise(language, folded, sentence, &mut tokens));
+    roles::parse(&mut tokens);
+    tokens
+}

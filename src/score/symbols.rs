@@ -1,0 +1,77 @@
+//! A folded text as a run of the characters that carry content.
+
+use std::ops::Range;
+
+use crate::text::{Span, is_han, is_punctuation};
+
+/// The content characters of a text, each with its place.
+#[derive(Default)]
+pub(super) struct Symbols {
+    pub codes: Vec<u32>,
+    offsets: Vec<u32>,
+}
+
+impl Symbols {
+    /// Reads `folded`, in place of what was read before. Punctuation is left out, except where it is part of a
+    /// figure: between digits, and as a sign.
+    pub fn read(&mut self, folded: &str) {
+        self.codes.clear();
+        self.offsets.clear();
+        for (at, c) in folded.char_indices() {
+            let code = if is_han(c) || !is_punctuation(c) { Some(c) } else { mark_in_figure(folded, at, c) };
+            if let Some(code) = code {
+                self.codes.push(code as u32);
+                self.offsets.push(at as u32);
+            }
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.codes.len()
+    }
+
+    /// Moves some symbols forward to position `to`, and returns their new positions.
+    pub fn move_to(&mut self, symbols: Range<usize>, to: usize) -> Range<usize> {
+        self.codes.copy_within(symbols.clone(), to);
+        self.offsets.copy_within(symbols.clone(), to);
+        to..to + symbols.len()
+    }
+
+    pub fn truncate(&mut self, len: usize) {
+        self.codes.truncate(len);
+        self.offsets.truncate(len);
+    }
+
+    /// The first symbol that starts at or after a byte, searching a sentence's length on from symbol `from`.
+    pub fn first_from(&self, from: usize, byte: usize) -> usize {
+        let reach = self.offsets.get(from).map_or(0, |&offset| byte.saturating_sub(offset as usize));
+        let near = &self.offsets[from..(from + reach).min(self.len())];
+        from + near.partition_point(|&offset| (offset as usize) < byte)
+    }
+
+    /// The symbols that start within some bytes of the text.
+    pub fn within(&self, span: &Span) -> Range<usize> {
+        let first_from = |byte: usize| self.offsets.partition_point(|&offset| (offset as usize) < byte);
+        first_from(span.start)..first_from(span.end)
+    }
+
+    /// The bytes of the text from the first of some symbols to the last. The range must not be empty.
+    pub fn span(&self, symbols: Range<usize>) -> Span {
+        let last = char::from_u32(self.codes[symbols.end - 1]).map_or(1, char::len_utf8);
+        self.offsets[symbols.start] as usize..self.offsets[symbols.end - 1] as usize + last
+    }
+}
+
+fn mark_in_figure(folded: &str, at: usize, mark: char) -> Option<char> {
+    let bytes = folded.as_bytes();
+    if !bytes.get(at + mark.len_utf8()).is_some_and(u8::is_ascii_digit) {
+        return None;
+    }
+    let before = folded[..at].strip_suffix([',', ';', ':', '.', '。']).filter(|_| mark == ' ' || mark == '\n');
+    let follows_digit = before.unwrap_or(&folded[..at]).ends_with(|c: char| c.is_ascii_digit());
+    match mark {
+        '-' => Some(mark),
+        '.' | ':' | '/' | '*' | '^' if follows_digit => Some(mark),
+        _ => follows_digit.then_some(','),
+    }
+}
