@@ -23,6 +23,9 @@ pub enum Method {
     Tfidf,
     /// Centrality among the words that stand near each other.
     Textrank,
+    /// No keywords: `dedup` then finds copies by their wording alone.
+    #[value(skip)]
+    None,
 }
 
 /// A weighted word of a text.
@@ -61,6 +64,7 @@ impl Ranker {
             Method::Both => top.max(SHORTLIST),
             Method::Tfidf => top,
             Method::Textrank => usize::MAX,
+            Method::None => 0,
         };
         if self.order.len() > limit {
             self.order.select_nth_unstable(limit);

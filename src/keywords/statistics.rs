@@ -37,6 +37,11 @@ pub struct Statistics {
 }
 
 impl Statistics {
+    /// How many documents were sampled.
+    pub fn documents(&self) -> u64 {
+        self.documents
+    }
+
     /// Sums samples.
     pub fn from_samples(samples: impl IntoIterator<Item = Sample>) -> Self {
         let (mut statistics, mut counts) = (Self::default(), FxHashMap::<u32, u32>::default());
@@ -82,7 +87,7 @@ impl Rarities {
                 *rarity += in_corpus(count) - unseen;
             }
         }
-        known.extend(language.stop_words().map(|hash| (hash as u32, 0.0)));
+        known.extend(language.stop_words.iter().map(|&hash| (hash as u32, 0.0)));
         Self { known, unknown }
     }
 

@@ -12,27 +12,38 @@ pub use sound::{sound_alike, start_alike};
 pub use vectors::Vector;
 pub use vocabulary::{Vocabulary, Word};
 
-use rustc_hash::FxHashSet;
+use borsh::{BorshDeserialize, BorshSerialize};
 
 use crate::text::{Segmenter, UserWord, word_hash};
+
+/// What a user adds to the built-in knowledge, folded. Plans and indexes hold it whole, so that they need no file of
+/// the user's.
+#[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize, serde::Serialize, serde::Deserialize)]
+pub struct Additions {
+    /// Words that segmenting keeps whole.
+    pub words: Vec<UserWord>,
+    /// Words that are never keywords.
+    pub stop_words: Vec<String>,
+}
 
 /// The word knowledge of one run: the built-in vocabulary and what the user added to it.
 #[derive(Default)]
 pub struct Language {
     /// Cuts text into words.
     pub segmenter: Segmenter,
-    stop_words: FxHashSet<u64>,
+    /// The hashes of the user's stop words.
+    pub stop_words: Vec<u64>,
 }
 
 impl Language {
-    /// Built-in knowledge, plus a user dictionary and stop words, both folded.
-    pub fn new(user_words: Vec<UserWord>, stop_words: &[String]) -> Self {
-        Self { segmenter: Segmenter::new(user_words), stop_words: stop_words.iter().map(|word| word_hash(word)).collect() }
+    /// The built-in knowledge, and a user's.
+    pub fn new(additions: &Additions) -> Self {
+        Self { segmenter: Segmenter::new(additions.words.clone()), stop_words: additions.stop_words.iter().map(|word| word_hash(word)).collect() }
     }
 
-    /// The hashes of the user's stop words.
-    pub fn stop_words(&self) -> impl Iterator<Item = u64> {
-        self.stop_words.iter().copied()
+    /// Loads the dictionary and the vocabulary side by side, for a command that waits on nothing else.
+    pub fn warm_up(&self) {
+        rayon::join(|| self.segmenter.warm_up(), || (Vocabulary::get(), cue(&crate::text::fold("。"))));
     }
 }
 

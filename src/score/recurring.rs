@@ -11,12 +11,21 @@ const EDGE_SENTENCES: usize = 5;
 const MIN_WITH_CUE: u32 = 4;
 const MIN_WITHOUT_CUE: u32 = 20;
 const MIN_BYTES_WITHOUT_CUE: usize = 30;
-/// A form's wording is in at least this many documents, and at least this share of them.
-const MIN_FOR_FORM: u32 = 8;
-const FORM_SHARE: f64 = 0.02;
+const MAX_BOILERPLATE_BYTES: usize = 270;
+/// A form's wording is in this share of all documents. A handful of documents must mostly have it, and in a large
+/// archive a few hundred are enough.
+const FORM_SHARE: f64 = 0.05;
+const FORM_DOCUMENTS: std::ops::RangeInclusive<u64> = 10..=200;
+/// Shorter clauses are anyone's.
+const MIN_FORM_CLAUSE_BYTES: usize = 12;
+
+/// The clauses that a form's blanks may lie between.
+fn form_clauses(sentence: &str) -> impl Iterator<Item = &str> {
+    sentence.split([',', ':', '_']).filter(|clause| clause.len() >= MIN_FORM_CLAUSE_BYTES)
+}
 
 /// The hash of a sentence without its digits, since a footer's counts and dates vary.
-pub fn digitless_hash(sentence: &str) -> u64 {
+fn digitless_hash(sentence: &str) -> u64 {
     let parts = sentence.as_bytes().split(|b| b.is_ascii_digit() || *b == b' ').filter(|part| !part.is_empty());
     parts.fold(0, |hash, part| mix(hash, xxhash_rust::xxh3::xxh3_64(part)))
 }
@@ -26,58 +35,67 @@ pub fn digitless_hash(sentence: &str) -> u64 {
 pub struct Sightings {
     documents: u64,
     /// A sentence's hash, and a mark that copies of its document mostly share.
-    seen: Vec<(u64, u32)>,
+    at_edges: Vec<(u64, u32)>,
+    /// The same for clauses anywhere, from the documents that were searched for a form.
+    clauses: Vec<(u64, u32)>,
 }
 
 impl Sightings {
-    /// Notes the sentences at a document's ends, or all of them.
-    pub fn add(&mut self, folded: &str, everywhere: bool) {
-        let spans: Vec<Span> = sentences(folded).collect();
-        self.documents += 1;
+    /// Notes the sentences at a document's ends.
+    pub fn add_edges(&mut self, folded: &str, spans: &mut Vec<Span>) {
+        spans.clear();
+        spans.extend(sentences(folded));
         if spans.len() < 2 {
             return;
         }
-        let inner = EDGE_SENTENCES.min(spans.len())..spans.len().saturating_sub(EDGE_SENTENCES).max(EDGE_SENTENCES);
-        // The hash of the middle sentences' least: copies of one article are one sighting, however many they are.
-        let body = if everywhere { &spans[..] } else { &spans[spans.len() / 4..spans.len() - spans.len() / 4] };
-        let hashes = body.iter().map(|span| word_hash(&folded[span.clone()]));
-        let mark = if everywhere { hashes.fold(0, mix) } else { hashes.min().unwrap_or(0) } as u32;
-        let wanted = spans.iter().enumerate().filter(|(position, _)| everywhere || !inner.contains(position));
-        self.seen.extend(wanted.map(|(_, span)| (digitless_hash(&folded[span.clone()]), mark)));
+        let inner = EDGE_SENTENCES..spans.len().saturating_sub(EDGE_SENTENCES);
+        // The least hash of the middle sentences: copies of one article are one sighting, however many they are.
+        let body = spans[spans.len() / 4..spans.len() - spans.len() / 4].iter().filter(|span| span.len() >= MIN_BYTES_WITHOUT_CUE);
+        let mark = body.map(|span| word_hash(&folded[span.clone()])).min().unwrap_or(0) as u32;
+        let edges = spans.iter().enumerate().filter(|(position, span)| !inner.contains(position) && span.len() <= MAX_BOILERPLATE_BYTES);
+        self.at_edges.extend(edges.map(|(_, span)| (digitless_hash(&folded[span.clone()]), mark)));
+    }
+
+    /// Notes all clauses of a document, which may be a filled-in form.
+    pub fn add_clauses(&mut self, folded: &str) {
+        let mark = word_hash(folded) as u32;
+        self.documents += 1;
+        self.clauses.extend(sentences(folded).flat_map(|span| form_clauses(&folded[span])).map(|clause| (digitless_hash(clause), mark)));
     }
 }
 
+/// Each hash that at least `least` unrelated documents have, and how many do.
+fn widespread(mut seen: Vec<(u64, u32)>, least: u32) -> Vec<(u64, u32)> {
+    seen.sort_unstable();
+    let counts = seen.chunk_by(|a, b| a.0 == b.0).filter(|all| all.len() >= least as usize).filter_map(|sightings| {
+        let unrelated = sightings.chunk_by(|a, b| a.1 == b.1).count();
+        // Edited copies of one article have many marks too, but far fewer than there are copies.
+        (unrelated >= least as usize && unrelated * 4 > sightings.len()).then_some((sightings[0].0, unrelated as u32))
+    });
+    counts.collect()
+}
+
 /// How widely sentences recur.
-#[derive(Clone, Default, BorshSerialize, BorshDeserialize)]
+#[derive(Clone, Default, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Recurring {
     /// Sentence hashes in order, each with the number of unrelated documents that have it.
     counts: Vec<(u64, u32)>,
-    /// The hashes of a form's sentences, in order.
+    /// The hashes of a form's clauses, in order.
     form: Vec<u64>,
 }
 
 impl Recurring {
-    /// Counts sightings. With `infer_form`, sentences in a fair share of all documents are taken for a form's.
-    pub fn count(samples: impl IntoIterator<Item = Sightings>, infer_form: bool) -> Self {
-        let (mut documents, mut seen) = (0, Vec::new());
+    /// Counts sightings. Clauses that a fair share of the documents have are taken for a form's.
+    pub fn count(samples: impl IntoIterator<Item = Sightings>) -> Self {
+        let mut all = Sightings::default();
         for sample in samples {
-            documents += sample.documents;
-            seen.extend(sample.seen);
+            all.documents += sample.documents;
+            all.at_edges.extend(sample.at_edges);
+            all.clauses.extend(sample.clauses);
         }
-        seen.sort_unstable();
-        let mut recurring = Self::default();
-        let min_for_form = MIN_FOR_FORM.max((documents as f64 * FORM_SHARE) as u32);
-        for sightings in seen.chunk_by(|a, b| a.0 == b.0).filter(|all| all.len() >= MIN_WITH_CUE as usize) {
-            let unrelated = sightings.chunk_by(|a, b| a.1 == b.1).count() as u32;
-            // Edited copies of one article have many marks too, but far fewer than there are copies.
-            if unrelated >= MIN_WITH_CUE && unrelated as usize * 2 > sightings.len() {
-                recurring.counts.push((sightings[0].0, unrelated));
-                if infer_form && unrelated >= min_for_form {
-                    recurring.form.push(sightings[0].0);
-                }
-            }
-        }
-        recurring
+        let by_share = ((all.documents as f64 * FORM_SHARE) as u64).clamp(*FORM_DOCUMENTS.start(), *FORM_DOCUMENTS.end());
+        let form = widespread(all.clauses, by_share.min(all.documents * 3 / 5).max(4) as u32);
+        Self { counts: widespread(all.at_edges, MIN_WITH_CUE), form: form.into_iter().map(|(hash, _)| hash).collect() }
     }
 
     /// Adds what another corpus showed.
@@ -85,11 +103,14 @@ impl Recurring {
         self.counts.extend(&other.counts);
         self.counts.sort_unstable_by_key(|&(hash, count)| (hash, !count));
         self.counts.dedup_by_key(|&mut (hash, _)| hash);
+        self.form.extend(&other.form);
+        self.form.sort_unstable();
+        self.form.dedup();
     }
 
     /// Takes the sentences of a folded blank form for the form's wording.
     pub fn set_form(&mut self, folded: &str) {
-        self.form = sentences(folded).map(|span| digitless_hash(&folded[span])).collect();
+        self.form = sentences(folded).flat_map(|span| form_clauses(&folded[span])).map(digitless_hash).collect();
         self.form.sort_unstable();
     }
 
@@ -98,9 +119,10 @@ impl Recurring {
         !self.form.is_empty()
     }
 
-    /// Whether a folded sentence is a form's wording.
+    /// Whether a folded sentence is mostly a form's wording.
     pub fn is_form(&self, sentence: &str) -> bool {
-        self.has_form() && self.form.binary_search(&digitless_hash(sentence)).is_ok()
+        let is_known = |clause: &&str| self.form.binary_search(&digitless_hash(clause)).is_ok();
+        self.has_form() && form_clauses(sentence).filter(is_known).map(str::len).sum::<usize>() * 5 >= sentence.len() * 3
     }
 
     /// Whether a folded sentence, whose [`cue`] is given, recurs widely enough to be left out without loss.

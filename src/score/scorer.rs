@@ -52,9 +52,10 @@ impl<'a> Scorer<'a> {
         Self { language, recurring, lists_passages: false, last_signals: None, folded, sides, tiling, grams }
     }
 
-    /// Roughly the memory that comparing texts of these many bytes takes.
-    pub fn memory_for(bytes: usize) -> usize {
-        bytes * 10
+    /// Roughly the memory that comparing two texts takes, the texts included.
+    pub fn memory_for(a: &str, b: &str) -> usize {
+        let bytes = a.len() + b.len();
+        if bytes < 1 << 19 { 16 * bytes } else { 2 * bytes + 14 * (a.chars().count() + b.chars().count()) }
     }
 
     /// Judges two texts as the user wrote them.
@@ -65,9 +66,9 @@ impl<'a> Scorer<'a> {
         // Reading in a fixed order makes the verdict the same whichever text comes first.
         let verdict = if self.folded[0] > self.folded[1] {
             self.folded.reverse();
-            self.compare_folded([b, a]).reversed()
+            self.compare_folded([b, a], true).reversed()
         } else {
-            self.compare_folded([a, b])
+            self.compare_folded([a, b], true)
         };
         if a.len() + b.len() > 1 << 20 {
             (self.folded, self.sides, self.tiling, self.grams) = Default::default();
@@ -75,7 +76,7 @@ impl<'a> Scorer<'a> {
         verdict
     }
 
-    fn compare_folded(&mut self, originals: [&str; 2]) -> Verdict {
+    fn compare_folded(&mut self, originals: [&str; 2], leaves_out_form: bool) -> Verdict {
         let [a, b] = &self.folded;
         if a.is_empty() || b.is_empty() {
             return Verdict::flat(Relation::Different, 0.0);
@@ -84,10 +85,11 @@ impl<'a> Scorer<'a> {
         if is_exact && !self.lists_passages {
             return Verdict::flat(Relation::Exact, 1.0);
         }
+        let mut had_form = false;
         for (side, folded) in self.sides.iter_mut().zip(&self.folded) {
             side.symbols.read(folded);
             side.split(folded);
-            side.leave_out(|span| self.recurring.is_form(&folded[span.clone()]));
+            had_form |= side.leave_out(|span| leaves_out_form && self.recurring.is_form(&folded[span.clone()]));
         }
         if self.sides.iter().any(|side| side.sentences.is_empty()) {
             return if is_exact { Verdict::flat(Relation::Exact, 1.0) } else { Verdict::flat(Relation::Different, 0.0) };
@@ -100,6 +102,12 @@ impl<'a> Scorer<'a> {
                 shared.push([0, 1].map(|side| 0..self.sides[side].symbols.len()));
             }
             verdict.passages = self.locate(&shared, originals);
+        }
+        // What is written into a form's blanks is no overlap, but it is a fact, and dropping a text must not lose it.
+        if had_form && !is_exact && (verdict.relation.is_duplicate() || matches!(verdict.relation, Relation::Contains | Relation::Similar)) {
+            let whole = self.compare_folded(originals, false);
+            let score = if whole.relation.is_duplicate() { whole.score } else { whole.score.min(verdict.score) };
+            return Verdict { score, passages: verdict.passages, ..whole };
         }
         verdict
     }

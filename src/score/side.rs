@@ -48,8 +48,8 @@ impl Side {
         }
     }
 
-    /// Takes sentences out, as if the text had never had them.
-    pub fn leave_out(&mut self, is_unwanted: impl Fn(&Span) -> bool) {
+    /// Takes sentences out, as if the text had never had them. Returns whether there were any.
+    pub fn leave_out(&mut self, is_unwanted: impl Fn(&Span) -> bool) -> bool {
         let before = self.sentences.len();
         self.sentences.retain(|sentence| !is_unwanted(&sentence.span));
         self.seams.clear();
@@ -63,6 +63,7 @@ impl Side {
             }
             self.symbols.truncate(kept);
         }
+        self.sentences.len() < before
     }
 
     /// The positions of the sentences that touch some symbols.

@@ -10,7 +10,7 @@ use super::{Span, is_spaced_letter};
 const PIECE_BYTES: usize = 1 << 16;
 
 /// An entry of a user dictionary.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, borsh::BorshSerialize, borsh::BorshDeserialize, serde::Serialize, serde::Deserialize)]
 pub struct UserWord {
     /// The folded word.
     pub word: String,

@@ -1,0 +1,239 @@
+//! The keys under which a document is listed. Indexes store them, so a change here needs a new index format.
+
+use borsh::{BorshDeserialize, BorshSerialize};
+
+use crate::keywords::{Keyword, Method, Ranker, Rarities, SHORTLIST, Terms};
+use crate::lexicon::{Language, Vocabulary};
+use crate::score::Recurring;
+use crate::text::{Span, clauses, is_punctuation, mix, sentences, word_hash};
+
+/// The bits of a key that identify it.
+pub const KEY_BITS: u32 = 56;
+
+/// Shorter sentences and clauses are shared by chance.
+const MIN_SENTENCE_BYTES: usize = 36;
+const MIN_CLAUSE_BYTES: usize = 27;
+/// This many digits in one sentence identify it, whatever became of its words.
+const MIN_DIGITS: usize = 8;
+/// A text this short has too few sentences and keywords, and gets keys on its characters too.
+const SHORT_TEXT_BYTES: usize = 300;
+/// Every two of so many best keywords make a key. One word alone has too long a list in a large corpus.
+const PAIRED_KEYWORDS: usize = 7;
+const PAIRED_IN_ABSTRACTS: usize = 10;
+const PAIRED_IN_TITLES: usize = 4;
+const ABSTRACT_BYTES: usize = 1200;
+/// A signature has the characters of the best keywords, up to this many.
+const SIGNATURE_CHARACTERS: u32 = 36;
+/// The `keywords` column has this many.
+const SHOWN_KEYWORDS: usize = 10;
+
+/// A hash, with how much it says that two documents share it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, BorshSerialize, BorshDeserialize)]
+pub struct Key(u64);
+
+impl Key {
+    const WEIGHT: u64 = 0x3f;
+    const ONLY_PROBES: u64 = 0x40;
+    /// The weight of a whole text's hash.
+    pub const EXACT: u8 = 60;
+
+    /// A key that counts for `weight`. With 0, it counts only between documents of like signature.
+    pub fn new(hash: u64, weight: u8) -> Self {
+        Self(hash << (64 - KEY_BITS) | u64::from(weight))
+    }
+
+    /// What identifies it.
+    pub fn value(self) -> u64 {
+        self.0 >> (64 - KEY_BITS)
+    }
+
+    /// How much shared wording it stands for.
+    pub fn weight(self) -> u8 {
+        (self.0 & Self::WEIGHT) as u8
+    }
+
+    /// Whether it was made with an older part of the index's statistics, only to look that part up.
+    pub fn only_probes(self) -> bool {
+        self.0 & Self::ONLY_PROBES != 0
+    }
+
+    /// Which of so many equal ranges of keys it lies in.
+    pub fn partition(self, partitions: usize) -> usize {
+        ((u128::from(self.value()) * partitions as u128) >> KEY_BITS) as usize
+    }
+}
+
+/// What is known of a document without reading it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct Mark {
+    /// A bit for each character of its best keywords. Characters outlast rewording better than words do.
+    pub signature: u128,
+    /// Some bits of its `--across` value; 0 for none.
+    pub side: u32,
+}
+
+impl Mark {
+    /// The bits of `side` that are used.
+    pub const SIDE_BITS: u32 = 24;
+
+    /// How much more of their signatures two documents share than chance would have it, in hundredths.
+    #[inline]
+    pub fn likeness(&self, other: &Self) -> u8 {
+        let (ours, theirs) = (self.signature.count_ones(), other.signature.count_ones());
+        let by_chance = ours * theirs;
+        let shared = ((self.signature & other.signature).count_ones() * 128).saturating_sub(by_chance);
+        (shared * 100 / ((ours + theirs) * 64 - by_chance).max(1)) as u8
+    }
+
+    /// Whether its document has too few keywords to fill a signature.
+    #[inline]
+    pub fn is_of_a_title(&self) -> bool {
+        self.signature.count_ones() <= SIGNATURE_CHARACTERS * 3 / 5
+    }
+
+    /// Whether `--across` keeps the two apart.
+    pub fn is_on_the_side_of(&self, other: &Self) -> bool {
+        self.side != 0 && self.side == other.side
+    }
+}
+
+/// How keys are made in one run.
+#[derive(Clone, Copy)]
+pub struct Recipe<'a> {
+    /// The run's word knowledge.
+    pub language: &'a Language,
+    /// The rarities that documents are listed under, and then any others that an index has keys from.
+    pub rarities: &'a [Rarities],
+    /// The corpus's form, whose wording gives no keys.
+    pub recurring: &'a Recurring,
+    /// How keywords are weighed.
+    pub method: Method,
+    /// Whether clauses are keys, and not sentences, so that short passages are found too.
+    pub by_clause: bool,
+}
+
+/// Makes the keys of one document after another, reusing its buffers.
+#[derive(Default)]
+pub struct KeyMaker {
+    /// The last document's keys, in order.
+    pub keys: Vec<Key>,
+    /// Its signature.
+    pub signature: u128,
+    /// Its best keywords, a line each.
+    pub keywords: String,
+    parts: Vec<Span>,
+    terms: Terms,
+    ranker: Ranker,
+}
+
+fn bit_of(c: char) -> u128 {
+    1 << ((c as u32).wrapping_mul(0x9e37_79b1) >> 25)
+}
+
+impl KeyMaker {
+    /// Makes the keys of a folded text. Documents of different `group` share none.
+    pub fn make(&mut self, recipe: &Recipe, folded: &str, group: u64) {
+        self.keys.clear();
+        self.keywords.clear();
+        self.signature = 0;
+        self.add_sentences(recipe, folded);
+        if folded.len() <= SHORT_TEXT_BYTES {
+            self.add_characters(folded);
+        }
+        if recipe.method != Method::None {
+            self.add_keywords(recipe, folded);
+        } else if folded.len() <= 2 * SHORT_TEXT_BYTES {
+            let content = folded.chars().filter(|&c| !is_punctuation(c));
+            self.signature = content.take(2 * SIGNATURE_CHARACTERS as usize).map(bit_of).fold(0, |all, bit| all | bit);
+        }
+        if group != 0 {
+            self.keys.iter_mut().for_each(|key| key.0 ^= mix(group, 1) << (64 - KEY_BITS));
+        }
+        self.keys.sort_unstable();
+        self.keys.dedup_by_key(|key| key.value());
+    }
+
+    /// The key that only exact copies share.
+    pub fn exact_key(text_hash: u128, group: u64) -> Key {
+        Key::new(mix(text_hash as u64, group), Key::EXACT)
+    }
+
+    fn add_sentences(&mut self, recipe: &Recipe, folded: &str) {
+        self.parts.clear();
+        self.parts.push(0..folded.len());
+        for span in sentences(folded) {
+            let sentence = &folded[span.clone()];
+            if recipe.recurring.is_form(sentence) {
+                self.parts.last_mut().into_iter().for_each(|part| part.end = span.start);
+                self.parts.push(span.end..folded.len());
+            } else if recipe.by_clause {
+                let long = clauses(sentence).filter(|clause| clause.len() >= MIN_CLAUSE_BYTES);
+                self.keys.extend(long.map(|clause| Key::new(word_hash(clause), (clause.len() / MIN_CLAUSE_BYTES).min(3) as u8)));
+            } else if sentence.len() >= MIN_SENTENCE_BYTES {
+                self.keys.push(Key::new(word_hash(sentence), (sentence.len() / MIN_SENTENCE_BYTES).min(3) as u8));
+            }
+            if sentence.bytes().fold(0u8, |count, byte| count.saturating_add(u8::from(byte.is_ascii_digit()))) >= MIN_DIGITS as u8 {
+                let digits = sentence.bytes().filter(u8::is_ascii_digit).fold(0u64, |hash, digit| hash.wrapping_mul(31).wrapping_add(digit.into()));
+                self.keys.push(Key::new(mix(digits, 2), 1));
+            }
+        }
+    }
+
+    /// A typo spares one half of a title, and moving its words spares its set of characters.
+    fn add_characters(&mut self, folded: &str) {
+        let content = || folded.chars().filter(|&c| !is_punctuation(c)).map(u64::from);
+        let count = content().count();
+        self.keys.push(Key::new(mix(content().map(|c| mix(c, 3)).fold(0, u64::wrapping_add), 4), 2));
+        if count >= 8 {
+            self.keys.push(Key::new(content().take(count / 2).fold(5, mix), 0));
+            self.keys.push(Key::new(content().skip(count / 2).fold(6, mix), 0));
+        }
+    }
+
+    fn add_keywords(&mut self, recipe: &Recipe, folded: &str) {
+        self.terms.count(recipe.language, folded, &self.parts, false);
+        let paired = match folded.len() {
+            ..=120 => PAIRED_IN_TITLES,
+            ..=ABSTRACT_BYTES => PAIRED_IN_ABSTRACTS,
+            _ => PAIRED_KEYWORDS,
+        };
+        for (set, rarities) in recipe.rarities.iter().enumerate() {
+            let keywords = self.ranker.rank(&self.terms, rarities, recipe.method, SHORTLIST);
+            let first = self.keys.len();
+            add_pairs(keywords, paired, &mut self.keys);
+            if set > 0 {
+                self.keys[first..].iter_mut().for_each(|key| key.0 |= Key::ONLY_PROBES);
+                continue;
+            }
+            for (position, keyword) in keywords.iter().enumerate() {
+                let word = &folded[keyword.span.clone()];
+                if position < SHOWN_KEYWORDS {
+                    self.keywords.extend([word, "\n"]);
+                }
+                if self.signature.count_ones() < SIGNATURE_CHARACTERS {
+                    // Letters are too few to tell words apart.
+                    let whole = 1 << (keyword.hash & 127) | 1 << (keyword.hash >> 7 & 127);
+                    self.signature |= if word.is_ascii() { whole } else { word.chars().map(bit_of).fold(0, |all, bit| all | bit) };
+                }
+            }
+        }
+    }
+}
+
+/// Keys on the classes of the keywords, so that a rewrite meets its source under its synonyms.
+fn add_pairs(keywords: &[Keyword], paired: usize, keys: &mut Vec<Key>) {
+    let vocabulary = Vocabulary::get();
+    let mut classes = [0; PAIRED_IN_ABSTRACTS];
+    let count = keywords.len().min(paired);
+    for (class, keyword) in classes.iter_mut().zip(&keywords[..count]) {
+        *class = vocabulary.class(&vocabulary.word(keyword.hash));
+    }
+    for (at, &first) in classes[..count].iter().enumerate() {
+        keys.extend(classes[at + 1..count].iter().map(|&second| Key::new(mix(first.min(second), first.max(second)), 0)));
+    }
+    if paired == PAIRED_IN_TITLES && count > 0 {
+        // All of a title's meaning in one key, whose list stays short however large the corpus.
+        let meanings = keywords.iter().map(|keyword| mix(vocabulary.word(keyword.hash).meaning, 7));
+        keys.push(Key::new(mix(meanings.fold(0, u64::wrapping_add), 8), 2));
+    }
+}

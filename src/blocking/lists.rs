@@ -1,0 +1,124 @@
+//! The inverted index of one range of keys. Postings arrive in document order, and each meets a bounded number of
+//! earlier ones, so a list of a million costs no more time for each member, and no more memory, than one of twenty.
+
+use borsh::{BorshDeserialize, BorshSerialize};
+use rustc_hash::FxHashMap;
+
+use super::{Hit, Key, Mark};
+use crate::document::{DOC_BITS, DocId};
+
+/// How many earlier members of a list a posting meets, when each document keeps so many `matches`. A longer list
+/// is crowded: its key says little.
+pub fn window(matches: usize) -> usize {
+    (matches + 1).clamp(16, 256)
+}
+
+/// A document under a key.
+#[derive(Clone, Copy, BorshSerialize, BorshDeserialize)]
+pub struct Posting {
+    /// The key.
+    pub key: Key,
+    doc_and_side: u64,
+    signature: u128,
+}
+
+impl Posting {
+    /// Lists a document under a key.
+    pub fn new(key: Key, doc: DocId, mark: Mark) -> Self {
+        Self { key, doc_and_side: doc | u64::from(mark.side) << DOC_BITS, signature: mark.signature }
+    }
+
+    /// The document.
+    pub fn doc(&self) -> DocId {
+        self.doc_and_side & ((1 << DOC_BITS) - 1)
+    }
+
+    /// Its mark.
+    pub fn mark(&self) -> Mark {
+        Mark { signature: self.signature, side: (self.doc_and_side >> DOC_BITS) as u32 }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct List {
+    first: u32,
+    last: u32,
+    len: u32,
+}
+
+/// For each key, its first posting and its latest few.
+pub struct Lists {
+    window: usize,
+    lists: FxHashMap<u64, List>,
+    /// Each posting, with the position of the one before it in its list.
+    postings: Vec<(Posting, u32)>,
+    /// How many postings met only a part of their list.
+    pub crowded: u64,
+}
+
+impl Lists {
+    /// Empty lists, with room for about so many postings.
+    pub fn new(window: usize, expected: usize) -> Self {
+        let lists = FxHashMap::with_capacity_and_hasher(expected, Default::default());
+        Self { window, lists, postings: Vec::with_capacity(expected), crowded: 0 }
+    }
+
+    fn latest(&self, list: List) -> impl Iterator<Item = u32> {
+        let chain = std::iter::successors(Some(list.last), |&at| Some(self.postings[at as usize].1));
+        chain.take((list.len as usize - 1).min(self.window))
+    }
+
+    /// Adds a posting, and calls `meet` with each earlier document that it may match.
+    #[inline]
+    pub fn add(&mut self, posting: Posting, mut meet: impl FnMut(Hit)) {
+        let fresh = self.postings.len() as u32;
+        let list = *self.lists.entry(posting.key.value()).or_insert(List { first: fresh, last: fresh, len: 0 });
+        if list.len == 0 {
+            self.postings.push((posting, fresh));
+            self.lists.insert(posting.key.value(), List { len: 1, ..list });
+            return;
+        }
+        let is_crowded = list.len as usize > self.window;
+        let hit = |at: u32| {
+            let earlier = &self.postings[at as usize].0;
+            Hit::new(posting.doc(), earlier.doc(), posting.key, is_crowded).between(&posting.mark(), &earlier.mark())
+        };
+        let mut oldest = fresh;
+        let hits = self.latest(list).inspect(|&at| oldest = at).filter_map(hit);
+        match is_crowded {
+            true => hits.reduce(|best, next| if next.likeness > best.likeness { next } else { best }).into_iter().for_each(&mut meet),
+            false => hits.for_each(&mut meet),
+        }
+        // Every member of a family meets its first, which is what holds the family together.
+        hit(list.first).into_iter().for_each(meet);
+        let slot = if is_crowded { oldest } else { fresh };
+        match self.postings.get_mut(slot as usize) {
+            Some(reused) => *reused = (posting, list.last),
+            None => self.postings.push((posting, list.last)),
+        }
+        self.crowded += u64::from(is_crowded);
+        self.lists.insert(posting.key.value(), List { last: slot, len: list.len.saturating_add(1), ..list });
+    }
+
+    /// The keys and documents that a later posting could still meet.
+    pub fn entries(&self) -> impl Iterator<Item = (u64, DocId)> {
+        self.postings.iter().map(|(posting, _)| (posting.key.value(), posting.doc()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_crowded_list_costs_two_hits_a_member_and_keeps_its_first() {
+        let (mut lists, mut hits) = (Lists::new(16, 0), Vec::new());
+        let mark = Mark { signature: 0xffff, side: 0 };
+        (0..1000).for_each(|doc| lists.add(Posting::new(Key::new(7, 2), doc, mark), |hit| hits.push((hit.doc, hit.earlier))));
+        assert_eq!(hits.iter().filter(|(doc, _)| *doc == 16).count(), 16);
+        assert_eq!(hits[hits.len() - 2..], [(999, 998), (999, 0)]);
+        let mut stored: Vec<_> = lists.entries().map(|(_, doc)| doc).collect();
+        stored.sort_unstable();
+        assert_eq!(stored, std::iter::once(0).chain(984..1000).collect::<Vec<_>>());
+    }
+}

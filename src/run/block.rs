@@ -1,0 +1,133 @@
+//! The stages that find candidate pairs: keys, the join on them, and each row's best matches.
+
+use rustc_hash::FxHashMap;
+
+use super::identity::{Exemption, exemptions};
+use super::prepare::PRINTS;
+use super::scoring::WANTED;
+use super::stage::Stage;
+use super::task::{Channel, Task};
+use crate::blocking::{self, Evidence, Hit, KeyMaker, Lists, Mark, Posting, choose};
+use crate::document::{DocId, Origin, Status};
+use crate::error::Result;
+use crate::index::{Purpose, write_keys};
+use crate::text::fold_into;
+
+/// An index lists this many exact copies of a text under all its keys, so that they can be found if it is removed.
+const SPARE_COPIES: u32 = 2;
+
+/// Each row's mark and keywords.
+pub(super) const DESCRIPTIONS: Channel<Vec<(Mark, String)>> = Channel::new("descriptions");
+pub(super) const POSTINGS: Channel<Posting> = Channel::new("postings");
+/// The keys of exact copies, which are stored and meet no one.
+const SPARES: Channel<(u64, DocId)> = Channel::new("spares");
+pub(super) const HITS: Channel<Hit> = Channel::new("hits");
+/// Each row that has candidates, with them.
+pub(super) const CANDIDATES: Channel<Vec<(DocId, Vec<DocId>)>> = Channel::new("candidates");
+
+pub(super) fn keys(task: &mut Task) -> Result<()> {
+    let (job, layout, shards) = (task.job, task.layout, task.layout.shards.len());
+    let (recipe, exemptions) = (job.corpus()?.recipe(job), exemptions(task, task.number)?);
+    let (prints, is_night) = (job.left(Stage::Normalise, task.number, &PRINTS)?, job.index.is_some());
+    let (mut postings, mut spares, mut count) = (task.outbox(&POSTINGS), task.outbox(&SPARES), 0);
+    let (mut folded, mut maker, mut descriptions) = (String::new(), KeyMaker::default(), Vec::with_capacity(prints.len()));
+    layout.each_row(&job.store, task.number, |doc, head, text| {
+        let ((text_hash, status), exemption) = (prints[descriptions.len()], exemptions.get(&doc));
+        let is_spare = is_night && layout.origin(doc) == Origin::Input && matches!(exemption, Some(Exemption::Copy(..=SPARE_COPIES)));
+        if status != Status::Ok || exemption.is_some() && !is_spare {
+            descriptions.push(Default::default());
+            return Ok(());
+        }
+        let _room = job.budget.reserve(4 * text.len(), || format!("the text of {}", head.id))?;
+        fold_into(text, &mut folded);
+        maker.make(&recipe, &folded, head.traits.within);
+        let mark = Mark { signature: maker.signature, side: (head.traits.across & ((1 << Mark::SIDE_BITS) - 1)) as u32 };
+        let exact = (is_night || !job.plan.collapses_copies() || !head.traits.fields.is_empty()).then(|| KeyMaker::exact_key(text_hash, head.traits.within));
+        for key in maker.keys.iter().copied().chain(exact) {
+            match is_spare {
+                true => spares.send(key.partition(shards), &(key.value(), doc))?,
+                false => postings.send(key.partition(shards), &Posting::new(key, doc, mark))?,
+            }
+            count += 1;
+        }
+        descriptions.push((mark, maker.keywords.clone()));
+        if text.len() > 1 << 20 {
+            (folded, maker) = Default::default();
+        }
+        Ok(())
+    })?;
+    task.report.count("keys", count);
+    task.leave(&DESCRIPTIONS, &descriptions)?;
+    task.post(spares)?;
+    task.post(postings)
+}
+
+pub(super) fn block(task: &mut Task) -> Result<()> {
+    let (job, input, index) = (task.job, task.layout.input(), task.job.revised_index()?);
+    let (window, shards) = (blocking::window(job.plan.settings.matches), task.layout.shards.len());
+    let mut lists = Lists::new(window, (job.counted(Stage::Keys, "keys") as usize / shards * 9 / 8).min(1 << 19));
+    let (mut hits, mut met, mut probes, mut count) = (task.outbox(&HITS), Vec::new(), Vec::new(), 0);
+    let mut send = |hit: Hit| {
+        count += 1;
+        hits.send_to(hit.doc, &hit)
+    };
+    let is_archived = index.filter(|index| !index.manifest.segments.is_empty());
+    task.receive(&[Stage::Keys], &POSTINGS, |posting| {
+        let is_input = input.contains(&posting.doc());
+        if let Some(index) = is_archived.filter(|_| is_input) {
+            probes.push((posting.key, posting.doc()));
+            if probes.len() >= 1 << 19 {
+                index.probe(&std::mem::take(&mut probes), window, &mut send)?;
+            }
+        }
+        if !posting.key.only_probes() {
+            lists.add(posting, |hit| met.extend(is_input.then_some(hit)));
+        }
+        met.drain(..).try_for_each(&mut send)
+    })?;
+    if let Some(index) = index {
+        index.probe(&probes, window, &mut send)?;
+        let mut entries: Vec<_> = lists.entries().filter(|(_, doc)| input.contains(doc)).collect();
+        task.receive(&[Stage::Keys], &SPARES, |entry| Ok(entries.push(entry)))?;
+        task.report.key_files.extend(write_keys(&index.place, Purpose::Blocking, (task.number, shards), entries)?);
+    }
+    task.report.count("hits", count);
+    task.report.count("crowded_keys", lists.crowded);
+    task.post(hits)
+}
+
+pub(super) fn prune(task: &mut Task) -> Result<()> {
+    let (job, layout, matches) = (task.job, task.layout, task.job.plan.settings.matches);
+    let docs = layout.shards[task.number].docs.clone();
+    let mut evidence = FxHashMap::<(DocId, DocId), Evidence>::default();
+    task.receive(&[Stage::Block], &HITS, |hit| Ok(evidence.entry((hit.doc, hit.earlier)).or_default().add(&hit)))?;
+    let mut evidence: Vec<_> = evidence.into_iter().collect();
+    evidence.sort_unstable_by_key(|(pair, _)| *pair);
+    let index = job.revised_index()?;
+    let descriptions = if index.is_some() { job.left(Stage::Keys, task.number, &DESCRIPTIONS)? } else { Vec::new() };
+    let (mut candidates, mut found, mut capped) = (Vec::new(), Vec::new(), 0);
+    for pairs in evidence.chunk_by(|a, b| a.0.0 == b.0.0) {
+        let doc = pairs[0].0.0;
+        found.clear();
+        found.extend(pairs.iter().map(|&((_, earlier), evidence)| (earlier, evidence)));
+        if let Some(index) = index {
+            index.compare_marks(&mut found, &descriptions[(doc - docs.start) as usize].0, matches)?;
+        }
+        capped += u64::from(choose(&mut found, matches));
+        candidates.extend((!found.is_empty()).then(|| (doc, found.iter().map(|&(earlier, _)| earlier).collect::<Vec<_>>())));
+    }
+    let mut earlier: Vec<DocId> = candidates.iter().flat_map(|(_, earlier)| earlier).copied().collect();
+    task.report.count("pairs_sharing_a_key", evidence.len() as u64);
+    task.report.count("candidates", earlier.len() as u64);
+    task.report.count("rows_with_more_matches", capped);
+    if job.plan.is_remote() {
+        earlier.retain(|doc| layout.origin(*doc) != Origin::Index && !docs.contains(doc));
+        earlier.sort_unstable();
+        earlier.dedup();
+        // The limit bounds the scoring task's memory; it reads any others one by one.
+        let mut wanted = task.outbox(&WANTED);
+        earlier.iter().take(2 * docs.count()).try_for_each(|&doc| wanted.send_to(doc, &(doc, task.number)))?;
+        task.post(wanted)?;
+    }
+    task.leave(&CANDIDATES, &candidates)
+}
