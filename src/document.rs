@@ -144,6 +144,10 @@ pub struct Pair {
 impl Pair {
     /// The pair with row `doc` as its `a`.
     pub fn led_by(self, doc: DocId) -> Self {
-        if self.a.doc == doc { self } else { Self { a: self.b, b: self.a, verdict: self.verdict.reversed(), fields: self.fields } }
+        if self.a.doc == doc {
+            self
+        } else {
+            Self { a: self.b, b: self.a, verdict: self.verdict.reversed(), fields: self.fields }
+        }
     }
 }

@@ -135,7 +135,8 @@ impl Settings {
         let parse = |text: &str| text.parse::<toml::Table>().map_err(|error| Error::input(name, error));
         let mut keys = parse(BUILT_IN[0].1)?;
         keys.extend(parse(&text)?);
-        let mut settings: Self = keys.try_into().map_err(|error| Error::input(name, error.to_string().trim().replace('\n', " ")))?;
+        let mut settings: Self =
+            keys.try_into().map_err(|error| Error::input(name, error.to_string().trim().replace('\n', " ")))?;
         let folder = Path::new(name).parent().unwrap_or(Path::new(""));
         for path in [&mut settings.template, &mut settings.dictionary, &mut settings.stop_words].into_iter().flatten() {
             *path = folder.join(&path);
@@ -158,7 +159,10 @@ impl Settings {
         } else if !(1..=10_000).contains(&self.matches) {
             refuse("matches", "give a number from 1 to 10000")
         } else if !weights().all(|weight| weight > 0.0) || weights().sum::<f64>() >= 1.0 {
-            refuse("--field", "each weight must be above 0, and together they must stay under 1 to leave the text its share")
+            refuse(
+                "--field",
+                "each weight must be above 0, and together they must stay under 1 to leave the text its share",
+            )
         } else if self.within.is_some() && self.within == self.across {
             refuse("--across", "it names the column of --within, so no two rows could be compared")
         } else {
@@ -169,17 +173,30 @@ impl Settings {
     /// The columns to read from the input, or from the reference set.
     pub fn wanted(&self, is_reference: bool) -> Result<Wanted> {
         let own = |value: bool| value && is_reference;
-        let text = self.against_text_columns.as_ref().filter(|names| own(!names.is_empty())).unwrap_or(&self.text_columns);
+        let text =
+            self.against_text_columns.as_ref().filter(|names| own(!names.is_empty())).unwrap_or(&self.text_columns);
         let id = self.against_id_column.as_ref().filter(|_| is_reference);
         let row_ids = self.against_row_ids.filter(|_| is_reference).unwrap_or(self.row_ids && id.is_none());
-        let groups = self.within.iter().map(|name| (name.clone(), "Check --within.")).chain(self.across.iter().map(|name| (name.clone(), "Check --across.")));
-        let mut others: Vec<_> = groups.chain(self.fields.keys().map(|name| (name.clone(), "Check --field."))).collect();
+        let groups = self
+            .within
+            .iter()
+            .map(|name| (name.clone(), "Check --within."))
+            .chain(self.across.iter().map(|name| (name.clone(), "Check --across.")));
+        let mut others: Vec<_> =
+            groups.chain(self.fields.keys().map(|name| (name.clone(), "Check --field."))).collect();
         if !is_reference {
             others.extend(self.keep.column().map(|name| (name.to_owned(), "Check --keep.")));
             others.extend(self.carry.iter().map(|name| (name.clone(), "Check --carry.")));
         }
         let encoding = self.encoding.as_deref().map(crate::input::encoding_named).transpose()?;
-        Ok(Wanted { text: text.clone(), id: (!row_ids).then(|| id.unwrap_or(&self.id_column).clone()), others, everything: false, encoding, is_reference })
+        Ok(Wanted {
+            text: text.clone(),
+            id: (!row_ids).then(|| id.unwrap_or(&self.id_column).clone()),
+            others,
+            everything: false,
+            encoding,
+            is_reference,
+        })
     }
 
     /// Whether a pair of this relation lets one of its texts be dropped.

@@ -86,7 +86,10 @@ impl Evidence {
 /// head of its family. Returns whether any that share wording had to be left out.
 pub fn choose(found: &mut Vec<(DocId, Evidence)>, matches: usize) -> bool {
     found.retain(|(_, evidence)| evidence.is_enough());
-    let family = found.iter().filter(|(_, evidence)| evidence.crowded >= 2).max_by_key(|(doc, evidence)| (evidence.crowded, Reverse(*doc)));
+    let family = found
+        .iter()
+        .filter(|(_, evidence)| evidence.crowded >= 2)
+        .max_by_key(|(doc, evidence)| (evidence.crowded, Reverse(*doc)));
     let head = family.map(|&(doc, _)| doc);
     found.sort_unstable_by_key(|(doc, evidence)| (Reverse(u32::from(evidence.likeness) + 3 * evidence.wording), *doc));
     let (mut position, mut sharers) = (0, 0);

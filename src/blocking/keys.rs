@@ -168,12 +168,19 @@ impl KeyMaker {
                 self.parts.push(span.end..folded.len());
             } else if recipe.by_clause {
                 let long = clauses(sentence).filter(|clause| clause.len() >= MIN_CLAUSE_BYTES);
-                self.keys.extend(long.map(|clause| Key::new(word_hash(clause), (clause.len() / MIN_CLAUSE_BYTES).min(3) as u8)));
+                self.keys.extend(
+                    long.map(|clause| Key::new(word_hash(clause), (clause.len() / MIN_CLAUSE_BYTES).min(3) as u8)),
+                );
             } else if sentence.len() >= MIN_SENTENCE_BYTES {
                 self.keys.push(Key::new(word_hash(sentence), (sentence.len() / MIN_SENTENCE_BYTES).min(3) as u8));
             }
-            if sentence.bytes().fold(0u8, |count, byte| count.saturating_add(u8::from(byte.is_ascii_digit()))) >= MIN_DIGITS as u8 {
-                let digits = sentence.bytes().filter(u8::is_ascii_digit).fold(0u64, |hash, digit| hash.wrapping_mul(31).wrapping_add(digit.into()));
+            if sentence.bytes().fold(0u8, |count, byte| count.saturating_add(u8::from(byte.is_ascii_digit())))
+                >= MIN_DIGITS as u8
+            {
+                let digits = sentence
+                    .bytes()
+                    .filter(u8::is_ascii_digit)
+                    .fold(0u64, |hash, digit| hash.wrapping_mul(31).wrapping_add(digit.into()));
                 self.keys.push(Key::new(mix(digits, 2), 1));
             }
         }
@@ -213,7 +220,8 @@ impl KeyMaker {
                 if self.signature.count_ones() < SIGNATURE_CHARACTERS {
                     // Letters are too few to tell words apart.
                     let whole = 1 << (keyword.hash & 127) | 1 << (keyword.hash >> 7 & 127);
-                    self.signature |= if word.is_ascii() { whole } else { word.chars().map(bit_of).fold(0, |all, bit| all | bit) };
+                    self.signature |=
+                        if word.is_ascii() { whole } else { word.chars().map(bit_of).fold(0, |all, bit| all | bit) };
                 }
             }
         }
@@ -229,7 +237,9 @@ fn add_pairs(keywords: &[Keyword], paired: usize, keys: &mut Vec<Key>) {
         *class = vocabulary.class(&vocabulary.word(keyword.hash));
     }
     for (at, &first) in classes[..count].iter().enumerate() {
-        keys.extend(classes[at + 1..count].iter().map(|&second| Key::new(mix(first.min(second), first.max(second)), 0)));
+        keys.extend(
+            classes[at + 1..count].iter().map(|&second| Key::new(mix(first.min(second), first.max(second)), 0)),
+        );
     }
     if paired == PAIRED_IN_TITLES && count > 0 {
         // All of a title's meaning in one key, whose list stays short however large the corpus.

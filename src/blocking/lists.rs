@@ -86,7 +86,10 @@ impl Lists {
         let mut oldest = fresh;
         let hits = self.latest(list).inspect(|&at| oldest = at).filter_map(hit);
         match is_crowded {
-            true => hits.reduce(|best, next| if next.likeness > best.likeness { next } else { best }).into_iter().for_each(&mut meet),
+            true => hits
+                .reduce(|best, next| if next.likeness > best.likeness { next } else { best })
+                .into_iter()
+                .for_each(&mut meet),
             false => hits.for_each(&mut meet),
         }
         // Every member of a family meets its first, which is what holds the family together.
@@ -114,7 +117,9 @@ mod tests {
     fn a_crowded_list_costs_two_hits_a_member_and_keeps_its_first() {
         let (mut lists, mut hits) = (Lists::new(16, 0), Vec::new());
         let mark = Mark { signature: 0xffff, side: 0 };
-        (0..1000).for_each(|doc| lists.add(Posting::new(Key::new(7, 2), doc, mark), |hit| hits.push((hit.doc, hit.earlier))));
+        (0..1000).for_each(|doc| {
+            lists.add(Posting::new(Key::new(7, 2), doc, mark), |hit| hits.push((hit.doc, hit.earlier)))
+        });
         assert_eq!(hits.iter().filter(|(doc, _)| *doc == 16).count(), 16);
         assert_eq!(hits[hits.len() - 2..], [(999, 998), (999, 0)]);
         let mut stored: Vec<_> = lists.entries().map(|(_, doc)| doc).collect();

@@ -75,7 +75,10 @@ pub(super) fn reasons(verdict: &Verdict, [a, b]: [&str; 2]) -> Vec<String> {
         Relation::Different => "they say different things".to_owned(),
     };
     let quoted = |text: &str| if text.is_empty() { "nothing".to_owned() } else { format!("“{}”", harmless(text)) };
-    let differences = verdict.differences.iter().map(|found| format!("{}: {a} has {}, {b} has {}", found.kind.name(), quoted(&found.a), quoted(&found.b)));
+    let differences = verdict
+        .differences
+        .iter()
+        .map(|found| format!("{}: {a} has {}, {b} has {}", found.kind.name(), quoted(&found.a), quoted(&found.b)));
     std::iter::once(meaning).chain(differences).collect()
 }
 
@@ -86,8 +89,11 @@ fn marked(text: &str, conflicts: &[Range<u32>], shared: &[Range<u32>]) -> String
         () if shared.iter().any(|span| span.contains(point)) => AnsiColor::Green.on_default(),
         () => Style::new(),
     };
-    let characters: Vec<(Style, char)> = (0..).map(|point| style_at(&point)).zip(text.chars().take(MAX_SHOWN_CHARACTERS)).collect();
-    let runs = characters.chunk_by(|a, b| a.0 == b.0).map(|run| format!("{0}{1}{0:#}", run[0].0, harmless(&run.iter().map(|(_, c)| c).collect::<String>())));
+    let characters: Vec<(Style, char)> =
+        (0..).map(|point| style_at(&point)).zip(text.chars().take(MAX_SHOWN_CHARACTERS)).collect();
+    let runs = characters
+        .chunk_by(|a, b| a.0 == b.0)
+        .map(|run| format!("{0}{1}{0:#}", run[0].0, harmless(&run.iter().map(|(_, c)| c).collect::<String>())));
     runs.chain(text.chars().nth(MAX_SHOWN_CHARACTERS).map(|_| "…".to_owned())).collect()
 }
 
@@ -97,7 +103,11 @@ fn roles(language: &Language, text: &str) -> String {
     let tokens = score::parse(language, &folded);
     let runs = tokens.chunk_by(|a, b| a.role == b.role && a.clause == b.clause).map(|run| {
         let words = harmless(origin.slice(run[0].start..run[run.len() - 1].span().end));
-        if run[0].role == Role::None { words } else { format!("[{} {words}]", format!("{:?}", run[0].role).to_lowercase()) }
+        if run[0].role == Role::None {
+            words
+        } else {
+            format!("[{} {words}]", format!("{:?}", run[0].role).to_lowercase())
+        }
     });
     runs.collect::<Vec<_>>().join(" ")
 }
@@ -109,12 +119,20 @@ fn explain(language: &Language, verdict: &Verdict, texts: [&str; 2]) -> String {
         _ => AnsiColor::Yellow,
     };
     let (strong, faint, reasons) = (colour.on_default().bold(), Style::new().dimmed(), reasons(verdict, ["a", "b"]));
-    let mut lines = vec![format!("{strong}{}{strong:#}  score {:.3}: {}\n", verdict.relation.name(), verdict.score, reasons[0])];
+    let mut lines =
+        vec![format!("{strong}{}{strong:#}  score {:.3}: {}\n", verdict.relation.name(), verdict.score, reasons[0])];
     for (side, (name, text)) in ["a", "b"].into_iter().zip(texts).enumerate() {
         let conflicts: Vec<_> = verdict.differences.iter().map(|found| found.places[side].clone()).collect();
-        let shared: Vec<_> = verdict.passages.iter().map(|passage| [passage.start_a..passage.end_a, passage.start_b..passage.end_b][side].clone()).collect();
+        let shared: Vec<_> = verdict
+            .passages
+            .iter()
+            .map(|passage| [passage.start_a..passage.end_a, passage.start_b..passage.end_b][side].clone())
+            .collect();
         lines.push(format!("  {name}  {}", marked(text, &conflicts, &shared)));
-        lines.extend((text.chars().count() <= MAX_PARSED_CHARACTERS).then(|| format!("     {faint}{}{faint:#}", roles(language, text))));
+        lines.extend(
+            (text.chars().count() <= MAX_PARSED_CHARACTERS)
+                .then(|| format!("     {faint}{}{faint:#}", roles(language, text))),
+        );
     }
     lines.push(String::new());
     lines.extend(reasons[1..].iter().map(|reason| format!("  {reason}")));
@@ -136,25 +154,40 @@ impl Compare {
             verdict
         };
         let (Some(pairs), Some(out)) = (&self.pairs, &self.out) else {
-            let (mut scorer, texts) = (Scorer::new(&language, &recurring), [self.texts[0].as_str(), self.texts[1].as_str()]);
+            let (mut scorer, texts) =
+                (Scorer::new(&language, &recurring), [self.texts[0].as_str(), self.texts[1].as_str()]);
             scorer.lists_passages = !self.json;
             language.warm_up();
             let verdict = judge(&mut scorer, texts);
             return if self.json { print_json(&verdict) } else { print(explain(&language, &verdict, texts)) };
         };
-        let (started, file) = (std::time::Instant::now(), PairFile::open(pairs, ["text_a", "text_b"], &[], self.encoding.as_deref())?);
+        let (started, file) =
+            (std::time::Instant::now(), PairFile::open(pairs, ["text_a", "text_b"], &[], self.encoding.as_deref())?);
         language.warm_up();
         let rows = file.extend(out, |pairs| {
             let mut scorer = Scorer::new(&language, &recurring);
-            let (verdicts, signals): (Vec<_>, Vec<_>) = pairs.iter().map(|&pair| (judge(&mut scorer, pair), scorer.last_signals)).unzip();
+            let (verdicts, signals): (Vec<_>, Vec<_>) =
+                pairs.iter().map(|&pair| (judge(&mut scorer, pair), scorer.last_signals)).unzip();
             let mut columns = verdict_columns(verdicts.iter())?;
-            for (at, name) in Signals::NAMES.iter().enumerate().filter(|(_, name)| self.signals && !["semantic", "structure", "word_order"].contains(name)) {
-                columns.push((name, Arc::new(signals.iter().map(|signals| signals.as_ref()?.values().nth(at)).collect::<Float32Array>()) as ArrayRef));
+            for (at, name) in Signals::NAMES
+                .iter()
+                .enumerate()
+                .filter(|(_, name)| self.signals && !["semantic", "structure", "word_order"].contains(name))
+            {
+                columns.push((
+                    name,
+                    Arc::new(signals.iter().map(|signals| signals.as_ref()?.values().nth(at)).collect::<Float32Array>())
+                        as ArrayRef,
+                ));
             }
             Ok(columns)
         })?;
         if !self.quiet {
-            eprintln!("Scored {} pairs in {:.1} s; they are in {out}.", indicatif::HumanCount(rows as u64), started.elapsed().as_secs_f32());
+            eprintln!(
+                "Scored {} pairs in {:.1} s; they are in {out}.",
+                indicatif::HumanCount(rows as u64),
+                started.elapsed().as_secs_f32()
+            );
         }
         Ok(())
     }

@@ -168,7 +168,11 @@ pub(super) struct Writing {
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
-    text.parse().ok().and_then(|seconds| Duration::try_from_secs_f32(seconds).ok()).filter(|time| time.as_secs() < 1 << 30).ok_or_else(|| "give a number of seconds".to_owned())
+    text.parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f32(seconds).ok())
+        .filter(|time| time.as_secs() < 1 << 30)
+        .ok_or_else(|| "give a number of seconds".to_owned())
 }
 
 #[derive(Args)]

@@ -16,7 +16,9 @@ use crate::store::Place;
 
 /// Ask an index whether it has anything like a text
 #[derive(Args)]
-#[command(after_help = "Examples:\n  leitong query --index archive '央行宣布下调存款准备金率0.5个百分点'\n  leitong query --index archive --json - < article.txt")]
+#[command(
+    after_help = "Examples:\n  leitong query --index archive '央行宣布下调存款准备金率0.5个百分点'\n  leitong query --index archive --json - < article.txt"
+)]
 pub(super) struct Query {
     /// The text, or - to read it from the standard input
     #[arg(allow_hyphen_values = true)]
@@ -37,8 +39,19 @@ pub(super) struct Query {
 
 impl Query {
     pub fn run(self) -> Result<()> {
-        let text = if self.text == "-" { std::io::read_to_string(std::io::stdin()).map_err(|error| Error::input("the standard input", error))? } else { self.text };
-        let ask = || index::query(&Index::open(&self.index.clone().into())?, &text, self.within.as_deref(), self.top.get().into());
+        let text = if self.text == "-" {
+            std::io::read_to_string(std::io::stdin()).map_err(|error| Error::input("the standard input", error))?
+        } else {
+            self.text
+        };
+        let ask = || {
+            index::query(
+                &Index::open(&self.index.clone().into())?,
+                &text,
+                self.within.as_deref(),
+                self.top.get().into(),
+            )
+        };
         // A night that commits meanwhile deletes the files that it has merged.
         let matches = ask().or_else(|error| if error.is_usage() { Err(error) } else { ask() })?;
         if self.json {
@@ -48,9 +61,22 @@ impl Query {
         }
         let bold = anstyle::Style::new().bold();
         matches.iter().try_for_each(|found| {
-            let dropped = if found.id == found.cluster_id { String::new() } else { format!("  (dropped for {})", harmless(&found.cluster_id.to_string())) };
-            print(format!("{bold}{}{bold:#}  {} {:.3}{dropped}", harmless(&found.id.to_string()), found.verdict.relation.name(), found.verdict.score))?;
-            print(format!("  {}\n  {}", harmless(&found.excerpt), reasons(&found.verdict, ["it", "yours"]).join("\n  ")))
+            let dropped = if found.id == found.cluster_id {
+                String::new()
+            } else {
+                format!("  (dropped for {})", harmless(&found.cluster_id.to_string()))
+            };
+            print(format!(
+                "{bold}{}{bold:#}  {} {:.3}{dropped}",
+                harmless(&found.id.to_string()),
+                found.verdict.relation.name(),
+                found.verdict.score
+            ))?;
+            print(format!(
+                "  {}\n  {}",
+                harmless(&found.excerpt),
+                reasons(&found.verdict, ["it", "yours"]).join("\n  ")
+            ))
         })
     }
 }
@@ -73,7 +99,9 @@ impl Target {
 
 /// Describe, check, compact or remove from an index
 #[derive(Subcommand)]
-#[command(after_help = "Examples:\n  leitong index info archive\n  leitong index remove archive --ids takedowns.txt && leitong index compact archive")]
+#[command(
+    after_help = "Examples:\n  leitong index info archive\n  leitong index remove archive --ids takedowns.txt && leitong index compact archive"
+)]
 pub(super) enum Maintain {
     /// Show its size, batches and settings
     #[command(after_help = "Example:\n  leitong index info archive --json")]
@@ -96,7 +124,9 @@ pub(super) enum Maintain {
     #[command(after_help = "Example:\n  leitong index compact archive")]
     Compact(Target),
     /// Remove rows, and write the rows that were dropped for them to a `released` table
-    #[command(after_help = "Examples:\n  leitong index remove archive --ids takedowns.txt\n  leitong index remove archive --batch 2027-01-02 --out undone")]
+    #[command(
+        after_help = "Examples:\n  leitong index remove archive --ids takedowns.txt\n  leitong index remove archive --batch 2027-01-02 --out undone"
+    )]
     Remove {
         #[command(flatten)]
         target: Target,
@@ -116,12 +146,16 @@ fn ids_in(path: &PathBuf, id_column: &str) -> Result<Vec<String>> {
     let files = input::discover(&[path.display().to_string()], &[]).map(|(files, _)| files).unwrap_or_default();
     let from_table = |name: &str| -> Result<Vec<String>> {
         let (wanted, mut ids) = (Wanted { id: Some(name.to_owned()), ..Wanted::default() }, Vec::new());
-        for batch in files.iter().map(|file| input::open(file, None, &wanted)).collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+        for batch in
+            files.iter().map(|file| input::open(file, None, &wanted)).collect::<Result<Vec<_>>>()?.into_iter().flatten()
+        {
             ids.extend(input::strings(&input::column(&batch?.columns()?, name))?.into_iter().flatten());
         }
         Ok(ids)
     };
-    let from_lines = || Ok(input::read_text(path, None)?.lines().map(|id| id.trim().to_owned()).filter(|id| !id.is_empty()).collect());
+    let from_lines = || {
+        Ok(input::read_text(path, None)?.lines().map(|id| id.trim().to_owned()).filter(|id| !id.is_empty()).collect())
+    };
     match files.first().map(|file| file.format) {
         None | Some(Format::Document) => from_lines(),
         Some(Format::Delimited) => from_table(id_column).or_else(|_| from_table("id")).or_else(|_| from_lines()),
@@ -132,12 +166,18 @@ fn ids_in(path: &PathBuf, id_column: &str) -> Result<Vec<String>> {
 fn remove(writer: Writer, removal: &Removal, out: Option<String>) -> Result<()> {
     let mut table = None;
     let (removed, released, unknown) = index::remove(writer, removal, |index, rows| {
-        let rows = Tables::released(rows, if index.manifest.has_integer_ids { &DataType::Int64 } else { &DataType::Utf8 })?;
+        let rows =
+            Tables::released(rows, if index.manifest.has_integer_ids { &DataType::Int64 } else { &DataType::Utf8 })?;
         let mut part = PartWriter::new(rows.schema())?;
         part.write(&rows)?;
         // Named for its contents too, so that it can replace no file but its own from an earlier try.
-        let (bytes, folder) = (part.into_bytes()?, out.map_or_else(|| index.place.clone(), Place::from).join("released"));
-        let name = format!("part-{:05}-{:08x}.parquet", index.manifest.generation + 1, xxhash_rust::xxh3::xxh3_64(&bytes) as u32);
+        let (bytes, folder) =
+            (part.into_bytes()?, out.map_or_else(|| index.place.clone(), Place::from).join("released"));
+        let name = format!(
+            "part-{:05}-{:08x}.parquet",
+            index.manifest.generation + 1,
+            xxhash_rust::xxh3::xxh3_64(&bytes) as u32
+        );
         table.insert(folder.join(&name)).write_durably(bytes)
     })?;
     if let Some(first) = unknown.first() {
@@ -145,7 +185,10 @@ fn remove(writer: Writer, removal: &Removal, out: Option<String>) -> Result<()> 
     }
     eprintln!("Removed {} rows. Their text is erased by `leitong index compact`.", HumanCount(removed as u64));
     if let Some(table) = table.filter(|_| released > 0) {
-        eprintln!("{} rows that were dropped for them are released; restore those in {table}", HumanCount(released as u64));
+        eprintln!(
+            "{} rows that were dropped for them are released; restore those in {table}",
+            HumanCount(released as u64)
+        );
     }
     Ok(())
 }
@@ -156,12 +199,29 @@ impl Maintain {
             Self::Info { index, json: true } => print_json(&index::info(&index.into())?),
             Self::Info { index, .. } => {
                 let info = index::info(&index.into())?;
-                print(format!("{} documents, {} in {} segments, format {}", HumanCount(info.documents), DecimalBytes(info.bytes), info.segments, info.format))?;
-                print(format!("{} revised or removed rows await `leitong index compact`\n\nBatches:", HumanCount(info.awaiting_compaction)))?;
+                print(format!(
+                    "{} documents, {} in {} segments, format {}",
+                    HumanCount(info.documents),
+                    DecimalBytes(info.bytes),
+                    info.segments,
+                    info.format
+                ))?;
+                print(format!(
+                    "{} revised or removed rows await `leitong index compact`\n\nBatches:",
+                    HumanCount(info.awaiting_compaction)
+                ))?;
                 for batch in &info.batches {
-                    print(format!("  {}  {:>11} rows  {}", batch.added, HumanCount(batch.rows).to_string(), harmless(&batch.name)))?;
+                    print(format!(
+                        "  {}  {:>11} rows  {}",
+                        batch.added,
+                        HumanCount(batch.rows).to_string(),
+                        harmless(&batch.name)
+                    ))?;
                 }
-                print(format!("\nSettings of the last night:\n{}", toml::to_string(&info.settings).map_err(Error::failed)?.trim_end()))
+                print(format!(
+                    "\nSettings of the last night:\n{}",
+                    toml::to_string(&info.settings).map_err(Error::failed)?.trim_end()
+                ))
             }
             Self::Verify { index } => match index::verify(&index.clone().into())? {
                 (files, damage) if damage.is_empty() => print(format!("All {files} files of {index} are whole.")),
@@ -170,7 +230,8 @@ impl Maintain {
                     Err(Error::Failed(format!("{} of the {files} files of {index} are damaged", damage.len())))
                 }
             },
-            Self::Compact(target) => index::compact(target.lock()?).map(|gone| eprintln!("Compacted {}: {} texts erased.", target.index, HumanCount(gone as u64))),
+            Self::Compact(target) => index::compact(target.lock()?)
+                .map(|gone| eprintln!("Compacted {}: {} texts erased.", target.index, HumanCount(gone as u64))),
             Self::Remove { target, ids, batch, out } => {
                 let writer = target.lock()?;
                 let ids = ids.map(|path| ids_in(&path, &writer.index.manifest.settings.id_column)).transpose()?;

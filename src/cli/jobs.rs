@@ -39,7 +39,19 @@ struct DedupFlags {
 
 fn request(goal: Goal, settings: Settings, inputs: Vec<String>, writing: &Writing) -> Request {
     let (out, work) = (writing.out.clone().into(), writing.work_dir.clone().map(Place::from));
-    Request { goal, settings, inputs, against: Vec::new(), out, overwrite: writing.overwrite, work, index: None, batch: None, is_sole_writer: false, is_distributed: false }
+    Request {
+        goal,
+        settings,
+        inputs,
+        against: Vec::new(),
+        out,
+        overwrite: writing.overwrite,
+        work,
+        index: None,
+        batch: None,
+        is_sole_writer: false,
+        is_distributed: false,
+    }
 }
 
 impl DedupFlags {
@@ -55,7 +67,14 @@ impl DedupFlags {
         }
         let Archive { index, batch, single_writer, against, .. } = self.archive;
         let basic = request(Goal::Dedup, settings, self.inputs, &self.writing);
-        let request = Request { against, index: index.map(Place::from), batch, is_sole_writer: single_writer, is_distributed, ..basic };
+        let request = Request {
+            against,
+            index: index.map(Place::from),
+            batch,
+            is_sole_writer: single_writer,
+            is_distributed,
+            ..basic
+        };
         Ok((request, self.running.resources(), self.writing.quiet))
     }
 }
@@ -65,7 +84,9 @@ fn execute(request: &Request, resources: Resources, quiet: bool, work: impl FnOn
     let (started, say) = (Instant::now(), |text: String| _ = (!quiet).then(|| anstream::eprintln!("{text}")));
     let session = match Session::start(request, resources)? {
         Outcome::Started(session) => session,
-        Outcome::Finished(_) => return Ok(say(format!("Nothing to do: {} holds the output of these inputs and settings.", request.out))),
+        Outcome::Finished(_) => {
+            return Ok(say(format!("Nothing to do: {} holds the output of these inputs and settings.", request.out)));
+        }
     };
     if session.is_resumed {
         say("Resuming from the last checkpoint.".to_owned());
@@ -99,7 +120,9 @@ impl Dedup {
     pub fn run(self) -> Result<()> {
         let (request, resources, quiet) = self.flags.into_request(self.spark.is_some())?;
         let started = Instant::now();
-        let on_stage = |stage: &str, tasks: u64| _ = (!quiet).then(|| eprintln!("{:>6.1}s  {stage}: {tasks} tasks", started.elapsed().as_secs_f32()));
+        let on_stage = |stage: &str, tasks: u64| {
+            _ = (!quiet).then(|| eprintln!("{:>6.1}s  {stage}: {tasks} tasks", started.elapsed().as_secs_f32()))
+        };
         execute(&request, resources, quiet, |job| match &self.spark {
             Some(master) => submit(&job.plan, master, &self.spark_conf, resources, on_stage),
             None => job.run_all(&Progress::new(quiet)),
@@ -135,7 +158,8 @@ impl Keywords {
         let mut settings = Settings { keywords: self.method, ..Settings::pipeline("default")? };
         self.reading.apply(&mut settings);
         self.words.apply(&mut settings);
-        let (request, quiet) = (request(Goal::Keywords { top: self.top.get() }, settings, self.inputs, &self.writing), self.writing.quiet);
+        let (request, quiet) =
+            (request(Goal::Keywords { top: self.top.get() }, settings, self.inputs, &self.writing), self.writing.quiet);
         execute(&request, self.running.resources(), quiet, |job| job.run_all(&Progress::new(quiet)))
     }
 }
@@ -182,7 +206,9 @@ pub(super) struct Next {
 impl Next {
     pub fn run(self) -> Result<()> {
         let (stage, tasks) = self.planned.open()?.next()?.unzip();
-        print_json(&serde_json::json!({ "stage": stage.map(|stage| stage.to_string()), "tasks": tasks.unwrap_or_default() }))
+        print_json(
+            &serde_json::json!({ "stage": stage.map(|stage| stage.to_string()), "tasks": tasks.unwrap_or_default() }),
+        )
     }
 }
 
@@ -204,7 +230,13 @@ impl RunTasks {
     pub fn run(self) -> Result<()> {
         let job = self.planned.open()?;
         let stage = Stage::order(&Goal::Dedup).into_iter().find(|stage| stage.to_string() == self.stage);
-        job.run(stage.ok_or_else(|| Error::setting(&self.stage, "there is no such stage; `leitong next` names the one to run"))?, &self.tasks, &Progress::new(true))
+        job.run(
+            stage.ok_or_else(|| {
+                Error::setting(&self.stage, "there is no such stage; `leitong next` names the one to run")
+            })?,
+            &self.tasks,
+            &Progress::new(true),
+        )
     }
 }
 

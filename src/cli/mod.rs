@@ -49,7 +49,9 @@ enum Command {
 /// Prints a result. A reader that has seen enough, as `head` has, is no failure.
 fn print(text: impl std::fmt::Display) -> Result<()> {
     match writeln!(anstream::stdout().lock(), "{text}") {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(Error::io("write", "the standard output", error)),
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(Error::io("write", "the standard output", error))
+        }
         _ => Ok(()),
     }
 }
@@ -95,6 +97,9 @@ pub fn main() -> ExitCode {
     }));
     let Err(error) = run(Arguments::parse().command) else { return ExitCode::SUCCESS };
     let red = anstyle::AnsiColor::Red.on_default().bold();
-    anstream::eprintln!("{red}error:{red:#} {}", error.to_string().lines().map(harmless).collect::<Vec<_>>().join("\n"));
+    anstream::eprintln!(
+        "{red}error:{red:#} {}",
+        error.to_string().lines().map(harmless).collect::<Vec<_>>().join("\n")
+    );
     ExitCode::from(if error.is_usage() { 2 } else { 1 })
 }

@@ -24,19 +24,32 @@ impl PairFile {
     pub fn open(path: &str, columns: [&str; 2], others: &[&str], encoding: Option<&str>) -> Result<Self> {
         let (files, _) = input::discover(&[path.to_owned()], &[])?;
         let others = columns.iter().chain(others).map(|name| ((*name).to_owned(), "Rename one of them.")).collect();
-        Ok(Self { files, wanted: Wanted { others, everything: true, encoding: encoding.map(input::encoding_named).transpose()?, ..Wanted::default() } })
+        Ok(Self {
+            files,
+            wanted: Wanted {
+                others,
+                everything: true,
+                encoding: encoding.map(input::encoding_named).transpose()?,
+                ..Wanted::default()
+            },
+        })
     }
 
     fn batches(&self) -> impl Iterator<Item = Result<(&InputFile, RecordBatch)>> {
         self.files.iter().flat_map(|file| {
-            let batches = input::open(file, None, &self.wanted).unwrap_or_else(|error| Box::new(std::iter::once(Err(error))));
+            let batches =
+                input::open(file, None, &self.wanted).unwrap_or_else(|error| Box::new(std::iter::once(Err(error))));
             batches.map(move |batch| Ok((file, batch?.columns()?)))
         })
     }
 
     /// Calls `work` on each piece's pairs in parallel, and `collect` with the pieces and their results in order.
     /// A text that is null or cannot be read is given as empty.
-    pub fn map<T: Send>(&self, work: impl Fn(&[[&str; 2]]) -> Result<T> + Sync, mut collect: impl FnMut(&RecordBatch, T) -> Result<()>) -> Result<()> {
+    pub fn map<T: Send>(
+        &self,
+        work: impl Fn(&[[&str; 2]]) -> Result<T> + Sync,
+        mut collect: impl FnMut(&RecordBatch, T) -> Result<()>,
+    ) -> Result<()> {
         let mut pieces = self.batches().flat_map(|batch| match batch {
             Ok((file, batch)) => {
                 let starts = (0..batch.num_rows().max(1)).step_by(PIECE_ROWS);
@@ -49,10 +62,15 @@ impl PairFile {
             let results = some.par_iter().map(|(file, piece)| {
                 let [a, b] = [0, 1].map(|side| Texts::new(piece, &[self.wanted.others[side].0.clone()], file));
                 let (a, b) = (a?, b?);
-                let texts: Vec<_> = (0..piece.num_rows()).map(|row| [&a, &b].map(|texts| texts.get(row).unwrap_or_default())).collect();
+                let texts: Vec<_> =
+                    (0..piece.num_rows()).map(|row| [&a, &b].map(|texts| texts.get(row).unwrap_or_default())).collect();
                 work(&texts.iter().map(|[a, b]| [a.as_ref(), b.as_ref()]).collect::<Vec<_>>())
             });
-            results.collect::<Result<Vec<T>>>()?.into_iter().zip(&some).try_for_each(|(result, (_, piece))| collect(piece, result))?;
+            results
+                .collect::<Result<Vec<T>>>()?
+                .into_iter()
+                .zip(&some)
+                .try_for_each(|(result, (_, piece))| collect(piece, result))?;
             if some.len() < PIECES_AT_ONCE {
                 return Ok(());
             }
@@ -77,18 +95,35 @@ impl PairFile {
     }
 
     /// Writes the file's rows to `out` as Parquet, with the columns that `work` gives each piece. Returns the rows.
-    pub fn extend(&self, out: &str, work: impl Fn(&[[&str; 2]]) -> Result<Vec<(&'static str, ArrayRef)>> + Sync) -> Result<usize> {
+    pub fn extend(
+        &self,
+        out: &str,
+        work: impl Fn(&[[&str; 2]]) -> Result<Vec<(&'static str, ArrayRef)>> + Sync,
+    ) -> Result<usize> {
         let out = Place::from(out.to_owned());
         let is_input = self.files.iter().any(|file| file.entry.place == out.absolute());
         if is_input || out.entry()?.is_some_and(|entry| !PartWriter::wrote(&entry)) {
-            return Err(Error::setting("--out", format!("{out} was not written by leitong, which never replaces such a file; name another")));
+            return Err(Error::setting(
+                "--out",
+                format!("{out} was not written by leitong, which never replaces such a file; name another"),
+            ));
         }
         let (columns, mut part, mut rows) = (self.columns()?, None, 0);
         self.map(work, |piece, added| {
             // A label is often called `score`.
-            let renamed = |name: &String| if added.iter().any(|(ours, _)| ours.eq_ignore_ascii_case(name)) { format!("input_{name}") } else { name.clone() };
-            let own = columns.iter().map(|(name, found)| Ok((renamed(name), conform(&input::column(piece, name), &portable(found))?)));
-            let all = own.chain(added.iter().map(|(name, column)| Ok(((*name).to_owned(), column.clone())))).collect::<Result<_>>()?;
+            let renamed = |name: &String| {
+                if added.iter().any(|(ours, _)| ours.eq_ignore_ascii_case(name)) {
+                    format!("input_{name}")
+                } else {
+                    name.clone()
+                }
+            };
+            let own = columns
+                .iter()
+                .map(|(name, found)| Ok((renamed(name), conform(&input::column(piece, name), &portable(found))?)));
+            let all = own
+                .chain(added.iter().map(|(name, column)| Ok(((*name).to_owned(), column.clone()))))
+                .collect::<Result<_>>()?;
             let batch = batch_of(all, piece.num_rows())?;
             rows += batch.num_rows();
             match &mut part {

@@ -48,11 +48,17 @@ pub(super) fn key_range(partition: usize, partitions: usize) -> Range<u64> {
 }
 
 fn bucket_of(key: u64, keys: &Range<u64>, entries: u64) -> u64 {
-    (u128::from(key - keys.start) * u128::from(entries / ENTRIES_PER_BUCKET + 1) / u128::from(keys.end - keys.start)) as u64
+    (u128::from(key - keys.start) * u128::from(entries / ENTRIES_PER_BUCKET + 1) / u128::from(keys.end - keys.start))
+        as u64
 }
 
 /// Writes the entries of one of so many equal ranges of keys. No entries give no file.
-pub fn write_keys(index: &Place, purpose: Purpose, (partition, partitions): (usize, usize), mut entries: Vec<(u64, DocId)>) -> Result<Option<KeyFile>> {
+pub fn write_keys(
+    index: &Place,
+    purpose: Purpose,
+    (partition, partitions): (usize, usize),
+    mut entries: Vec<(u64, DocId)>,
+) -> Result<Option<KeyFile>> {
     if entries.is_empty() {
         return Ok(None);
     }
@@ -64,7 +70,8 @@ pub fn write_keys(index: &Place, purpose: Purpose, (partition, partitions): (usi
     }
     let mut start = 0;
     for bucket in 0..count / ENTRIES_PER_BUCKET + 2 {
-        let end = start + entries[start..].iter().take_while(|(key, _)| bucket_of(*key, &keys, count) == bucket).count();
+        let end =
+            start + entries[start..].iter().take_while(|(key, _)| bucket_of(*key, &keys, count) == bucket).count();
         let checksum = xxh3_64(&bytes[start * ENTRY_BYTES..end * ENTRY_BYTES]) as u32;
         bytes.extend([start as u32, checksum].iter().flat_map(|number| number.to_le_bytes()));
         start = end;
@@ -86,8 +93,12 @@ impl KeyFile {
         let slot = self.entries * ENTRY_BYTES as u64 + bucket * SLOT_BYTES;
         let slots = blob.read(slot..slot + SLOT_BYTES + 4)?;
         let [start, checksum, end] = [0, 1, 2].map(|at| u64::from(u32::from_le_bytes(slots.as_chunks().0[at])));
-        let bytes = (start <= end && end <= self.entries).then(|| blob.read(start * ENTRY_BYTES as u64..end * ENTRY_BYTES as u64)).transpose()?;
-        bytes.filter(|bytes| u64::from(xxh3_64(bytes) as u32) == checksum).ok_or_else(|| damaged(&self.file.place(index), "a checksum is wrong"))
+        let bytes = (start <= end && end <= self.entries)
+            .then(|| blob.read(start * ENTRY_BYTES as u64..end * ENTRY_BYTES as u64))
+            .transpose()?;
+        bytes
+            .filter(|bytes| u64::from(xxh3_64(bytes) as u32) == checksum)
+            .ok_or_else(|| damaged(&self.file.place(index), "a checksum is wrong"))
     }
 
     /// Calls `found` with the position in `keys`, which are in order, and the row of each entry for one of them.
@@ -108,7 +119,9 @@ impl KeyFile {
     pub(super) fn scan(&self, index: &Place, keys: &Range<u64>, entries: &mut Vec<(u64, DocId)>) -> Result<()> {
         if keys.start < self.keys.end && self.keys.start < keys.end {
             let bytes = self.file.read(index)?;
-            entries.extend(entries_in(&bytes[..self.entries as usize * ENTRY_BYTES]).filter(|(key, _)| keys.contains(key)));
+            entries.extend(
+                entries_in(&bytes[..self.entries as usize * ENTRY_BYTES]).filter(|(key, _)| keys.contains(key)),
+            );
         }
         Ok(())
     }

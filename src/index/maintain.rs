@@ -53,7 +53,11 @@ pub fn info(place: &Place) -> Result<Info> {
         awaiting_compaction: changes.values().filter(|change| change.is_dead).count() as u64,
         bytes: manifest.files().map(|file| file.size).sum(),
         segments: manifest.segments.len(),
-        batches: manifest.batches.into_iter().map(|batch| BatchInfo { name: batch.name, added: batch.added, rows: batch.rows }).collect(),
+        batches: manifest
+            .batches
+            .into_iter()
+            .map(|batch| BatchInfo { name: batch.name, added: batch.added, rows: batch.rows })
+            .collect(),
         segmenter: manifest.segmenter,
         settings: manifest.settings,
     })
@@ -77,11 +81,18 @@ pub enum Removal {
 fn rows_of_batch(index: &Index, name: &str) -> Result<(Vec<DocId>, Vec<DocId>)> {
     let batches: Vec<_> = index.manifest.batches.iter().filter(|batch| batch.name == name).collect();
     if batches.is_empty() {
-        return Err(Error::setting("--batch", format!("the index has no batch {name}; `leitong index info` lists those that it has")));
+        return Err(Error::setting(
+            "--batch",
+            format!("the index has no batch {name}; `leitong index info` lists those that it has"),
+        ));
     }
     let is_in_batch = |doc: &DocId| batches.iter().any(|batch| batch.docs.contains(doc));
     let (mut docs, mut ids) = (Vec::new(), BTreeSet::new());
-    for file in index.manifest.rows.iter().filter(|file| batches.iter().any(|batch| file.docs.start < batch.docs.end && batch.docs.start < file.docs.end)) {
+    for file in
+        index.manifest.rows.iter().filter(|file| {
+            batches.iter().any(|batch| file.docs.start < batch.docs.end && batch.docs.start < file.docs.end)
+        })
+    {
         file.scan(&index.place, |row, _| {
             if is_in_batch(&row.doc) && !index.is_dead(row.doc) {
                 docs.push(row.doc);
@@ -103,13 +114,21 @@ fn rows_of_batch(index: &Index, name: &str) -> Result<(Vec<DocId>, Vec<DocId>)> 
 
 /// Removes rows. `deliver` gets the rows that this releases before the index changes, so that none is lost to a
 /// crash. Returns how many rows were removed and released, and the ids that the index does not have.
-pub fn remove(mut writer: Writer, removal: &Removal, deliver: impl FnOnce(&Index, &[Released]) -> Result<()>) -> Result<(usize, usize, Vec<String>)> {
+pub fn remove(
+    mut writer: Writer,
+    removal: &Removal,
+    deliver: impl FnOnce(&Index, &[Released]) -> Result<()>,
+) -> Result<(usize, usize, Vec<String>)> {
     let index = &mut writer.index;
     let (mut docs, restored, unknown) = match removal {
         Removal::Batch(name) => rows_of_batch(index, name).map(|(docs, restored)| (docs, restored, Vec::new()))?,
         Removal::Ids(ids) => {
-            let found = index.look_up(Purpose::LookUp, &ids.iter().map(|id| id_key(Id::Text(id.clone()).hash())).collect::<Vec<_>>())?;
-            let unknown = ids.iter().enumerate().filter(|(at, _)| found.binary_search_by_key(at, |&(at, _)| at).is_err());
+            let found = index.look_up(
+                Purpose::LookUp,
+                &ids.iter().map(|id| id_key(Id::Text(id.clone()).hash())).collect::<Vec<_>>(),
+            )?;
+            let unknown =
+                ids.iter().enumerate().filter(|(at, _)| found.binary_search_by_key(at, |&(at, _)| at).is_err());
             (found.iter().map(|&(_, doc)| doc).collect(), Vec::new(), unknown.map(|(_, id)| id.clone()).collect())
         }
     };
@@ -146,16 +165,26 @@ pub fn compact(mut writer: Writer) -> Result<usize> {
                 return Ok(());
             }
             let keeper = index.keeper_of(&row).cloned();
-            freed.extend(row.keeper.as_ref().filter(|_| keeper.is_none()).map(|former| (member_key(former.doc).value(), row.doc)));
+            freed.extend(
+                row.keeper
+                    .as_ref()
+                    .filter(|_| keeper.is_none())
+                    .map(|former| (member_key(former.doc).value(), row.doc)),
+            );
             // A pair quotes both its texts, so those with a dead row go too.
             let is_former_merge = |at: usize| at == 0 && row.keeper.is_some() && keeper.is_none();
-            let pairs = row.pairs.iter().enumerate().filter(|(at, pair)| !is_former_merge(*at) && !index.is_dead(pair.a.doc) && !index.is_dead(pair.b.doc));
+            let pairs =
+                row.pairs.iter().enumerate().filter(|(at, pair)| {
+                    !is_former_merge(*at) && !index.is_dead(pair.a.doc) && !index.is_dead(pair.b.doc)
+                });
             let pairs = pairs.map(|(_, pair)| pair.clone()).collect();
             rows.add(&Row { keeper, pairs, ..row }, mark)
         })?;
     }
     files.extend(rows.finish(&index.place)?);
-    let keys = writer.merge(&index.manifest.segments, |purpose, key, doc| !index.is_dead(doc) && (purpose == Purpose::Blocking || !freed.contains(&(key, doc))))?;
+    let keys = writer.merge(&index.manifest.segments, |purpose, key, doc| {
+        !index.is_dead(doc) && (purpose == Purpose::Blocking || !freed.contains(&(key, doc)))
+    })?;
     let mut pending = index.released(&index.manifest.pending)?;
     pending.retain(|row| !index.is_dead(row.doc));
     let gone = index.changes.values().filter(|change| change.is_dead).count();

@@ -69,7 +69,9 @@ impl Stored {
 
     /// The record that a file holds, or an empty one for no file.
     pub(super) fn record<T: BorshDeserialize + Default>(file: &Option<Self>, index: &Place) -> Result<T> {
-        file.as_ref().map_or(Ok(T::default()), |file| borsh::from_slice(&file.read(index)?).map_err(|error| damaged(&file.place(index), error)))
+        file.as_ref().map_or(Ok(T::default()), |file| {
+            borsh::from_slice(&file.read(index)?).map_err(|error| damaged(&file.place(index), error))
+        })
     }
 }
 
@@ -136,7 +138,10 @@ impl Manifest {
         let Some(bytes) = place.read_if_present()? else { return Ok(None) };
         let envelope: Envelope = serde_json::from_slice(&bytes).map_err(|error| damaged(&place, error))?;
         if envelope.format > FORMAT {
-            return Err(Error::input(index, format!("it has format {}, and this leitong reads up to {FORMAT}; upgrade leitong", envelope.format)));
+            return Err(Error::input(
+                index,
+                format!("it has format {}, and this leitong reads up to {FORMAT}; upgrade leitong", envelope.format),
+            ));
         } else if envelope.checksum != checksum(envelope.index.get().as_bytes()) {
             return Err(damaged(&place, "its checksum is wrong"));
         }
@@ -144,7 +149,9 @@ impl Manifest {
     }
 
     pub(super) fn write(&self, index: &Place) -> Result<()> {
-        let body = serde_json::to_string_pretty(self).and_then(serde_json::value::RawValue::from_string).map_err(Error::failed)?;
+        let body = serde_json::to_string_pretty(self)
+            .and_then(serde_json::value::RawValue::from_string)
+            .map_err(Error::failed)?;
         let envelope = Envelope { format: FORMAT, checksum: checksum(body.get().as_bytes()), index: &body };
         index.join(MANIFEST).write_durably(serde_json::to_vec_pretty(&envelope).map_err(Error::failed)?.into())
     }
@@ -153,6 +160,8 @@ impl Manifest {
     pub fn files(&self) -> impl Iterator<Item = &Stored> {
         let singles = [&self.language, &self.knowledge, &self.changes, &self.pending].into_iter();
         let singles = singles.chain(self.batches.iter().map(|batch| &batch.released)).flatten();
-        singles.chain(self.rows.iter().map(|rows| &rows.file)).chain(self.segments.iter().flatten().map(|keys| &keys.file))
+        singles
+            .chain(self.rows.iter().map(|rows| &rows.file))
+            .chain(self.segments.iter().flatten().map(|keys| &keys.file))
     }
 }

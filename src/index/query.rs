@@ -33,7 +33,12 @@ pub struct Match {
 pub fn query(index: &Index, text: &str, within: Option<&str>, top: usize) -> Result<Vec<Match>> {
     let settings = &index.manifest.settings;
     let group = match (&settings.within, within) {
-        (Some(column), None) => return Err(Error::setting("--within", format!("the index compares only rows with one {column}; give the text's"))),
+        (Some(column), None) => {
+            return Err(Error::setting(
+                "--within",
+                format!("the index compares only rows with one {column}; give the text's"),
+            ));
+        }
         (column, value) => Traits::group_hash(value.filter(|_| column.is_some())),
     };
     let (language, knowledge, folded) = (Language::new(&index.additions()?), index.knowledge()?, fold(text));
@@ -41,12 +46,20 @@ pub fn query(index: &Index, text: &str, within: Option<&str>, top: usize) -> Res
         scope.spawn(|| language.segmenter.warm_up());
         knowledge.statistics.iter().map(|(statistics, _)| Rarities::new(statistics, &language)).collect()
     });
-    let recipe = Recipe { language: &language, rarities: &rarities, recurring: &knowledge.recurring, method: settings.keywords, by_clause: settings.passages };
+    let recipe = Recipe {
+        language: &language,
+        rarities: &rarities,
+        recurring: &knowledge.recurring,
+        method: settings.keywords,
+        by_clause: settings.passages,
+    };
     let mut maker = KeyMaker::default();
     maker.make(&recipe, &folded, group);
     let keys = maker.keys.iter().copied().chain([KeyMaker::exact_key(exact_hash(&folded), group)]);
     let mut evidence = BTreeMap::<DocId, Evidence>::new();
-    index.probe(&keys.map(|key| (key, 0)).collect::<Vec<_>>(), blocking::window(top), |hit| Ok(evidence.entry(hit.earlier).or_default().add(&hit)))?;
+    index.probe(&keys.map(|key| (key, 0)).collect::<Vec<_>>(), blocking::window(top), |hit| {
+        Ok(evidence.entry(hit.earlier).or_default().add(&hit))
+    })?;
     let mut found: Vec<_> = evidence.into_iter().collect();
     index.compare_marks(&mut found, &Mark { signature: maker.signature, side: 0 }, top)?;
     choose(&mut found, top);
@@ -58,7 +71,13 @@ pub fn query(index: &Index, text: &str, within: Option<&str>, top: usize) -> Res
         verdict.draw_line(settings.threshold as f32);
         if verdict.relation != Relation::Different {
             let cluster_id = index.keeper_of(row).map_or(&row.id, |keeper| &keeper.id).clone();
-            matches.push(Match { id: row.id.clone(), cluster_id, query_holds_it: verdict.second_holds_first, verdict, excerpt: row.text.chars().take(60).collect() });
+            matches.push(Match {
+                id: row.id.clone(),
+                cluster_id,
+                query_holds_it: verdict.second_holds_first,
+                verdict,
+                excerpt: row.text.chars().take(60).collect(),
+            });
         }
     }
     matches.sort_by(|a, b| b.verdict.score.total_cmp(&a.verdict.score));

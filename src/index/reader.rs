@@ -77,7 +77,8 @@ impl Index {
 
     /// The manifest in a folder that must hold an index.
     pub(super) fn manifest_in(place: &Place) -> Result<Manifest> {
-        Manifest::read(place)?.ok_or_else(|| Error::input(place, "there is no index here; `leitong dedup --index` makes one"))
+        Manifest::read(place)?
+            .ok_or_else(|| Error::input(place, "there is no index here; `leitong dedup --index` makes one"))
     }
 
     /// The index in a folder.
@@ -89,7 +90,8 @@ impl Index {
 
     /// Fails if a file is missing or cut short. Damage within a file shows when that part is read.
     pub(super) fn check_sizes(&self) -> Result<()> {
-        let sizes: BTreeMap<_, _> = self.place.join(SEGMENTS).list()?.into_iter().map(|entry| (entry.place, entry.size)).collect();
+        let sizes: BTreeMap<_, _> =
+            self.place.join(SEGMENTS).list()?.into_iter().map(|entry| (entry.place, entry.size)).collect();
         self.manifest.files().try_for_each(|file| match (file.place(&self.place), file.size) {
             (place, size) if sizes.get(&place) == Some(&size) => Ok(()),
             (place, _) if sizes.contains_key(&place) => Err(damaged(&place, "its size is wrong")),
@@ -147,14 +149,21 @@ impl Index {
         let runs: Vec<&[usize]> = order.chunk_by(|&a, &b| keys[a].value() == keys[b].value()).collect();
         let (values, mut found): (Vec<u64>, _) = (runs.iter().map(|run| keys[run[0]].value()).collect(), Vec::new());
         for file in self.manifest.segments.iter().flatten().filter(|file| file.purpose == purpose) {
-            file.look_up(&self.place, &values, |run, doc| found.extend(runs[run].iter().filter(|_| !self.is_dead(doc)).map(|&at| (at, doc))))?;
+            file.look_up(&self.place, &values, |run, doc| {
+                found.extend(runs[run].iter().filter(|_| !self.is_dead(doc)).map(|&at| (at, doc)))
+            })?;
         }
         found.sort_unstable();
         Ok(found)
     }
 
     /// Calls `meet` with the rows that some documents' keys find: as within a run, a list's first and latest.
-    pub fn probe(&self, postings: &[(Key, DocId)], window: usize, mut meet: impl FnMut(Hit) -> Result<()>) -> Result<()> {
+    pub fn probe(
+        &self,
+        postings: &[(Key, DocId)],
+        window: usize,
+        mut meet: impl FnMut(Hit) -> Result<()>,
+    ) -> Result<()> {
         let mut postings = postings.to_vec();
         postings.sort_unstable();
         let runs: Vec<_> = postings.chunk_by(|a, b| a.0.value() == b.0.value()).collect();
@@ -176,7 +185,9 @@ impl Index {
         ours.sort_unstable_by_key(|(doc, evidence)| (std::cmp::Reverse(evidence.promise()), *doc));
         // Two documents that have keywords in plenty and share just two of them are not alike.
         let least = if mark.is_of_a_title() { 1 } else { 2 };
-        for (doc, evidence) in ours.into_iter().take(3 * matches + 3).filter(|(_, evidence)| evidence.promise() >= least) {
+        for (doc, evidence) in
+            ours.into_iter().take(3 * matches + 3).filter(|(_, evidence)| evidence.promise() >= least)
+        {
             found.extend(evidence.between(mark, &self.mark(doc)?).map(|evidence| (doc, evidence)));
         }
         found.extend(others);
@@ -185,7 +196,8 @@ impl Index {
 
     /// The live rows that are dropped for each of `keepers`, as positions in `keepers` and rows.
     pub fn members(&self, keepers: &[DocId]) -> Result<Vec<(usize, DocId)>> {
-        let mut members = self.look_up(Purpose::LookUp, &keepers.iter().map(|&keeper| member_key(keeper)).collect::<Vec<_>>())?;
+        let mut members =
+            self.look_up(Purpose::LookUp, &keepers.iter().map(|&keeper| member_key(keeper)).collect::<Vec<_>>())?;
         members.retain(|(at, member)| self.changes.get(&keepers[*at]).is_none_or(|change| *member >= change.at));
         Ok(members)
     }
@@ -193,7 +205,8 @@ impl Index {
     /// Marks rows as gone, and returns the rows that are released by that.
     pub fn bury(&mut self, docs: &[DocId], was_revised: bool) -> Result<Vec<Released>> {
         let mut members = self.members(docs)?;
-        self.changes.extend(docs.iter().map(|&doc| (doc, Change { is_dead: true, at: self.manifest.next_doc, was_revised })));
+        self.changes
+            .extend(docs.iter().map(|&doc| (doc, Change { is_dead: true, at: self.manifest.next_doc, was_revised })));
         members.sort_unstable_by_key(|&(_, member)| member);
         let (mut released, mut near) = (Vec::new(), Vec::new());
         for (_, member) in members.into_iter().filter(|&(_, member)| !self.is_dead(member)) {

@@ -90,7 +90,10 @@ impl RowWriter {
     }
 
     fn end_block(&mut self) -> Result<()> {
-        self.compressor.set_compression_level(ZSTD_LEVEL).and_then(|()| self.compressor.include_checksum(true)).map_err(Error::failed)?;
+        self.compressor
+            .set_compression_level(ZSTD_LEVEL)
+            .and_then(|()| self.compressor.include_checksum(true))
+            .map_err(Error::failed)?;
         let packed = self.compressor.compress(&self.block).map_err(Error::failed)?;
         for at in self.waiting.drain(..) {
             (self.slots[at].start, self.slots[at].len) = (self.bytes.len() as u32, packed.len() as u32);
@@ -120,8 +123,12 @@ impl RowFile {
     fn slot(&self, index: &Place, blob: &Blob, doc: DocId) -> Result<Slot> {
         let at = self.file.size.saturating_sub((self.docs.end - doc) * SLOT_BYTES as u64);
         let bytes = blob.read(at..at + SLOT_BYTES as u64)?;
-        let checked = bytes.split_last_chunk().filter(|(slot, checksum)| (xxh3_64_with_seed(slot, doc) as u32).to_le_bytes() == **checksum);
-        checked.and_then(|(slot, _)| borsh::from_slice(slot).ok()).ok_or_else(|| damaged(&self.file.place(index), "a checksum is wrong"))
+        let checked = bytes
+            .split_last_chunk()
+            .filter(|(slot, checksum)| (xxh3_64_with_seed(slot, doc) as u32).to_le_bytes() == **checksum);
+        checked
+            .and_then(|(slot, _)| borsh::from_slice(slot).ok())
+            .ok_or_else(|| damaged(&self.file.place(index), "a checksum is wrong"))
     }
 
     fn block(&self, index: &Place, blob: &Blob, slot: Slot) -> Result<Vec<Row>> {
@@ -134,7 +141,11 @@ impl RowFile {
             }
             Ok(rows)
         };
-        if packed.is_empty() { Ok(Vec::new()) } else { unpack().map_err(|error: std::io::Error| damaged(&self.file.place(index), error)) }
+        if packed.is_empty() {
+            Ok(Vec::new())
+        } else {
+            unpack().map_err(|error: std::io::Error| damaged(&self.file.place(index), error))
+        }
     }
 
     pub(super) fn mark(&self, index: &Place, doc: DocId) -> Result<Mark> {

@@ -27,7 +27,10 @@ pub struct Writer {
 
 fn lock(place: &Place, is_sole_writer: bool) -> Result<Option<Lock>> {
     match place.lock(LOCK)? {
-        None if !is_sole_writer => Err(Error::setting(place, "this store cannot lock the index. Make sure that only one job writes to it at a time, and say so with --single-writer")),
+        None if !is_sole_writer => Err(Error::setting(
+            place,
+            "this store cannot lock the index. Make sure that only one job writes to it at a time, and say so with --single-writer",
+        )),
         lock => Ok(lock),
     }
 }
@@ -55,7 +58,10 @@ impl Writer {
             if names.iter().any(|name| name.ends_with(".ltx")) {
                 return Err(damaged(&place.join(MANIFEST), "it is missing"));
             } else if names.iter().any(|name| name != LOCK && !name.starts_with('.')) {
-                return Err(Error::setting("--index", format!("{place} holds other files and no index; name an empty or a new folder")));
+                return Err(Error::setting(
+                    "--index",
+                    format!("{place} holds other files and no index; name an empty or a new folder"),
+                ));
             }
         }
         let lock = lock(place, is_sole_writer)?;
@@ -86,9 +92,13 @@ impl Writer {
         let index = Index::new(place.clone(), manifest)?;
         index.check_sizes()?;
         let has_other_words = index.additions()? != *additions;
-        let other_words = has_other_words.then(|| "it was made with another dictionary, stop word list or lexicon".to_owned());
+        let other_words =
+            has_other_words.then(|| "it was made with another dictionary, stop word list or lexicon".to_owned());
         match mismatch(&index.manifest.settings, settings).or(other_words) {
-            Some(problem) => Err(Error::setting(format!("--index {place}"), format!("{problem}. Use the same settings, or another index"))),
+            Some(problem) => Err(Error::setting(
+                format!("--index {place}"),
+                format!("{problem}. Use the same settings, or another index"),
+            )),
             None => Ok(Self { index, _lock: lock }),
         }
     }
@@ -99,14 +109,20 @@ impl Writer {
     }
 
     /// Writes one segment with the entries of `segments` that `is_wanted`.
-    pub(super) fn merge(&self, segments: &[Vec<KeyFile>], is_wanted: impl Fn(Purpose, u64, u64) -> bool) -> Result<Vec<KeyFile>> {
+    pub(super) fn merge(
+        &self,
+        segments: &[Vec<KeyFile>],
+        is_wanted: impl Fn(Purpose, u64, u64) -> bool,
+    ) -> Result<Vec<KeyFile>> {
         let mut merged = Vec::new();
         for purpose in [Purpose::Blocking, Purpose::LookUp] {
             let files = || segments.iter().flatten().filter(|file| file.purpose == purpose);
             let partitions = files().map(|file| file.entries).sum::<u64>().div_ceil(ENTRIES_PER_FILE) as usize;
             for partition in 0..partitions {
                 let mut entries = Vec::new();
-                files().try_for_each(|file| file.scan(&self.index.place, &key_range(partition, partitions), &mut entries))?;
+                files().try_for_each(|file| {
+                    file.scan(&self.index.place, &key_range(partition, partitions), &mut entries)
+                })?;
                 entries.retain(|&(key, doc)| is_wanted(purpose, key, doc));
                 merged.extend(write_keys(&self.index.place, purpose, (partition, partitions), entries)?);
             }
@@ -139,7 +155,10 @@ impl Writer {
         let named: BTreeSet<Place> = manifest.files().map(|file| file.place(place)).collect();
         let is_ours = |name: String| name.ends_with(".ltx") || name.starts_with(".leitong-");
         let folder = place.join(SEGMENTS);
-        let stale = folder.list()?.into_iter().filter(|entry| !named.contains(&entry.place) && entry.place.relative_to(&folder).is_some_and(is_ours));
+        let stale = folder
+            .list()?
+            .into_iter()
+            .filter(|entry| !named.contains(&entry.place) && entry.place.relative_to(&folder).is_some_and(is_ours));
         stale.into_iter().try_for_each(|entry| entry.place.remove())
     }
 }

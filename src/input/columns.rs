@@ -30,16 +30,27 @@ impl Wanted {
     pub fn named(&self) -> impl Iterator<Item = (&str, &'static str)> {
         let (for_text, for_id) = match self.is_reference {
             false => ("Name the text with --text-column.", "Name the ids with --id-column, or use --row-ids."),
-            true => ("Name the text with --against-text-column.", "Name the ids with --against-id-column, or use --against-row-ids."),
+            true => (
+                "Name the text with --against-text-column.",
+                "Name the ids with --against-id-column, or use --against-row-ids.",
+            ),
         };
         let text = self.text.iter().map(move |name| (name.as_str(), for_text));
-        text.chain(self.id.as_deref().map(|name| (name, for_id))).chain(self.others.iter().map(|(name, advice)| (name.as_str(), *advice)))
+        text.chain(self.id.as_deref().map(|name| (name, for_id)))
+            .chain(self.others.iter().map(|(name, advice)| (name.as_str(), *advice)))
     }
 
     /// The error for the first named column that `has` denies, in a file whose columns are `existing`.
-    pub(super) fn require(&self, file: &super::InputFile, existing: impl FnOnce() -> Vec<String>, has: impl Fn(&str) -> bool) -> Result<()> {
+    pub(super) fn require(
+        &self,
+        file: &super::InputFile,
+        existing: impl FnOnce() -> Vec<String>,
+        has: impl Fn(&str) -> bool,
+    ) -> Result<()> {
         let is_partition = |name: &str| position(file.partitions.iter().map(|(key, _)| key.as_str()), name).is_some();
-        let Some((column, remedy)) = self.named().find(|(name, _)| !has(name) && !is_partition(name)) else { return Ok(()) };
+        let Some((column, remedy)) = self.named().find(|(name, _)| !has(name) && !is_partition(name)) else {
+            return Ok(());
+        };
         let existing = existing().into_iter().chain(file.partitions.iter().map(|(key, _)| key.clone())).collect();
         Err(Error::MissingColumn { file: file.shown.clone(), column: column.to_owned(), existing, remedy })
     }
@@ -79,7 +90,9 @@ pub(super) fn dotted_names(fields: &Fields) -> Vec<String> {
 /// The column of this name. One that a batch lacks, as one of JSON Lines may, is all nulls.
 pub fn column(batch: &RecordBatch, name: &str) -> ArrayRef {
     let found = path(batch.schema_ref().fields(), name).map(|path| {
-        path[1..].iter().fold(Arc::clone(batch.column(path[0])), |parent, &at| Arc::clone(parent.as_struct().column(at)))
+        path[1..]
+            .iter()
+            .fold(Arc::clone(batch.column(path[0])), |parent, &at| Arc::clone(parent.as_struct().column(at)))
     });
     found.unwrap_or_else(|| arrow::array::new_null_array(&DataType::Null, batch.num_rows()))
 }
@@ -103,8 +116,13 @@ pub fn strings(column: &ArrayRef) -> Result<Vec<Option<String>>> {
 
 /// A batch of named columns.
 pub fn batch_of(columns: Vec<(String, ArrayRef)>, rows: usize) -> Result<RecordBatch> {
-    let (fields, columns): (Vec<_>, Vec<_>) = columns.into_iter().map(|(name, column)| (Field::new(name, column.data_type().clone(), true), column)).unzip();
-    Ok(RecordBatch::try_new_with_options(Arc::new(Schema::new(fields)), columns, &RecordBatchOptions::new().with_row_count(Some(rows)))?)
+    let (fields, columns): (Vec<_>, Vec<_>) =
+        columns.into_iter().map(|(name, column)| (Field::new(name, column.data_type().clone(), true), column)).unzip();
+    Ok(RecordBatch::try_new_with_options(
+        Arc::new(Schema::new(fields)),
+        columns,
+        &RecordBatchOptions::new().with_row_count(Some(rows)),
+    )?)
 }
 
 /// Adds the columns that a file's folders give it, unless it has them itself.
@@ -114,7 +132,10 @@ pub(super) fn with_partitions(batch: RecordBatch, partitions: &[(String, Option<
     }
     let own = batch.schema_ref().fields().iter().map(|field| field.name().clone()).zip(batch.columns().iter().cloned());
     let added = partitions.iter().filter(|(key, _)| batch.column_by_name(key).is_none()).map(|(key, value)| {
-        (key.clone(), Arc::new(std::iter::repeat_n(value.as_deref(), batch.num_rows()).collect::<StringArray>()) as ArrayRef)
+        (
+            key.clone(),
+            Arc::new(std::iter::repeat_n(value.as_deref(), batch.num_rows()).collect::<StringArray>()) as ArrayRef,
+        )
     });
     batch_of(own.chain(added).collect(), batch.num_rows())
 }

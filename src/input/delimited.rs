@@ -24,16 +24,29 @@ fn peek<R: Read>(mut stream: R, name: &str) -> Result<(Vec<u8>, R)> {
 pub(super) fn decoded(file: &InputFile, wanted: &Wanted) -> Result<(Vec<u8>, Box<dyn Read + Send>)> {
     let (sample, rest) = peek(file.stream()?, &file.shown)?;
     let encoding = Some(encoding::encoding_of(&sample, wanted.encoding)).filter(|&encoding| encoding != UTF_8);
-    let text = DecodeReaderBytesBuilder::new().encoding(encoding).utf8_passthru(true).strip_bom(true).build(Cursor::new(sample).chain(rest));
+    let text = DecodeReaderBytesBuilder::new()
+        .encoding(encoding)
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(Cursor::new(sample).chain(rest));
     let (sample, rest) = peek(text, &file.shown)?;
     if sample.iter().take(1 << 10).filter(|&&byte| byte == 0).count() > 2 {
-        return Err(Error::input(&file.shown, "it is not text, or is UTF-16 without a byte-order mark; then give --encoding utf-16le"));
+        return Err(Error::input(
+            &file.shown,
+            "it is not text, or is UTF-16 without a byte-order mark; then give --encoding utf-16le",
+        ));
     }
     Ok((sample.clone(), Box::new(Cursor::new(sample).chain(rest))))
 }
 
 fn reader<R: Read>(stream: R, separator: u8, quoting: bool) -> csv::Reader<R> {
-    csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).quoting(quoting).buffer_capacity(1 << 16).from_reader(stream)
+    csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(separator)
+        .quoting(quoting)
+        .buffer_capacity(1 << 16)
+        .from_reader(stream)
 }
 
 /// Whether quotes in a file of tab-separated values enclose cells, as Excel's do, or are only characters of the text.
@@ -57,24 +70,35 @@ pub(super) fn open(file: &InputFile, wanted: &Wanted) -> Result<Batches> {
     let (sample, stream) = decoded(file, wanted)?;
     let tried = [b'|', b';', b'\t', b','].map(|separator| {
         let quoting = separator != b'\t' || quotes_enclose(&sample);
-        (Header::find(reader(&sample[..], separator, quoting).into_byte_records().map_while(|row| row.ok()), wanted), separator, quoting)
+        (
+            Header::find(reader(&sample[..], separator, quoting).into_byte_records().map_while(|row| row.ok()), wanted),
+            separator,
+            quoting,
+        )
     });
     let [first, others @ ..] = tried;
-    let (header, separator, quoting) = others.into_iter().fold(first, |best, next| if next.0.merit >= best.0.merit { next } else { best });
+    let (header, separator, quoting) =
+        others.into_iter().fold(first, |best, next| if next.0.merit >= best.0.merit { next } else { best });
     header.require(file, wanted)?;
     // After the file's last line comes one that no file has. A quote that is never closed swallows it.
     const LAST_LINE: &[u8] = b"\n\x00\n";
-    let (name, mut rows) = (file.shown.clone(), reader(stream.chain(LAST_LINE), separator, quoting).into_byte_records().skip(header.position + 1));
+    let (name, mut rows) = (
+        file.shown.clone(),
+        reader(stream.chain(LAST_LINE), separator, quoting).into_byte_records().skip(header.position + 1),
+    );
     let mut count = 0;
     let rows = std::iter::from_fn(move || {
-        let refuse = |problem: &str| Some(Err(Error::Row { file: name.clone(), row: count, problem: problem.to_owned() }));
+        let refuse =
+            |problem: &str| Some(Err(Error::Row { file: name.clone(), row: count, problem: problem.to_owned() }));
         let row: Row = match rows.next()? {
             Ok(row) => row,
             Err(error) => return refuse(&format!("the file cannot be read from here on: {error}")),
         };
         match row.as_slice() {
             b"\x00" => None,
-            cells if cells.ends_with(LAST_LINE) || cells.len() > 8 * MAX_TEXT_BYTES => refuse("a quote opens here and is never closed; the file may be cut short"),
+            cells if cells.ends_with(LAST_LINE) || cells.len() > 8 * MAX_TEXT_BYTES => {
+                refuse("a quote opens here and is never closed; the file may be cut short")
+            }
             _ => {
                 count += u64::from(!is_blank(&row));
                 Some(Ok(row))

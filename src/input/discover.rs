@@ -70,9 +70,8 @@ fn format_by_name(name: &str) -> Option<Format> {
         "csv" | "tsv" | "tab" => Some(Format::Delimited),
         "xlsx" | "xlsm" | "xls" | "et" | "ods" => Some(Format::Spreadsheet),
         "txt" | "md" | "markdown" | "docx" | "pdf" | "doc" | "wps" | "rtf" => Some(Format::Document),
-        "gz" | "zst" | "zstd" => {
-            format_by_name(name.rsplit_once('.')?.0).filter(|format| matches!(format, Format::JsonLines | Format::Delimited))
-        }
+        "gz" | "zst" | "zstd" => format_by_name(name.rsplit_once('.')?.0)
+            .filter(|format| matches!(format, Format::JsonLines | Format::Delimited)),
         _ => None,
     }
 }
@@ -82,7 +81,9 @@ fn format_of(entry: &Entry, name: &str) -> Result<Option<Format>> {
     if let Some(format) = format_by_name(name) {
         return Ok(Some(format));
     }
-    let start = Blob::open(&entry.place, entry.size).and_then(|blob| blob.read(0..entry.size.min(4))).map_err(Error::as_bad_input)?;
+    let start = Blob::open(&entry.place, entry.size)
+        .and_then(|blob| blob.read(0..entry.size.min(4)))
+        .map_err(Error::as_bad_input)?;
     Ok((&start[..] == b"PAR1").then_some(Format::Parquet))
 }
 
@@ -94,14 +95,18 @@ fn is_clutter(name: &str) -> bool {
         is_marker || part.starts_with('.') || part.starts_with("~$") || part.ends_with("_$folder$")
     };
     let file = name.rsplit('/').next().unwrap_or(name).to_lowercase();
-    let is_checksum = matches!(extension(name).as_str(), "crc" | "md5" | "sha1" | "sha256" | "sha512" | "done" | "success");
-    name.split('/').any(is_hidden) || is_checksum || matches!(file.as_str(), "thumbs.db" | "desktop.ini" | "md5sums" | "sha256sums")
+    let is_checksum =
+        matches!(extension(name).as_str(), "crc" | "md5" | "sha1" | "sha256" | "sha512" | "done" | "success");
+    name.split('/').any(is_hidden)
+        || is_checksum
+        || matches!(file.as_str(), "thumbs.db" | "desktop.ini" | "md5sums" | "sha256sums")
 }
 
 fn partitions(shown: &str) -> Vec<(String, Option<String>)> {
     let decode = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
     let folders = shown.rsplit(['/', '\\']).skip(1).filter_map(|folder| folder.split_once('='));
-    let pairs = folders.map(|(key, value)| (decode(key), (value != "__HIVE_DEFAULT_PARTITION__").then(|| decode(value))));
+    let pairs =
+        folders.map(|(key, value)| (decode(key), (value != "__HIVE_DEFAULT_PARTITION__").then(|| decode(value))));
     let mut pairs: Vec<_> = pairs.collect();
     pairs.reverse();
     pairs
@@ -122,7 +127,8 @@ fn expand(pattern: &str) -> Result<(Place, Vec<Entry>)> {
         entries.sort_by(|a, b| a.place.cmp(&b.place));
         entries.dedup();
         // The library leaves a leading `./` off what it finds.
-        let base = base.local().map(|path| Place::Local(path.strip_prefix(".").unwrap_or(path).to_owned())).unwrap_or(base);
+        let base =
+            base.local().map(|path| Place::Local(path.strip_prefix(".").unwrap_or(path).to_owned())).unwrap_or(base);
         return Ok((base, entries));
     }
     let glob = glob::Pattern::new(pattern[split..].trim_end_matches('/')).map_err(malformed)?;
@@ -142,7 +148,9 @@ struct Ours<'a> {
 
 impl Ours<'_> {
     fn is_current(&self, place: &Place) -> bool {
-        let real = |place: &Place| place.local().and_then(|path| path.canonicalize().ok()).map_or_else(|| place.absolute(), Place::Local);
+        let real = |place: &Place| {
+            place.local().and_then(|path| path.canonicalize().ok()).map_or_else(|| place.absolute(), Place::Local)
+        };
         self.current.iter().any(|folder| real(place).relative_to(&real(folder)).is_some())
     }
 
@@ -169,7 +177,13 @@ pub fn discover(inputs: &[String], written: &[Place]) -> Result<(Vec<InputFile>,
     let mut ours = Ours { current: written, outputs: BTreeMap::new() };
     let describe = |entry: Entry, name: String, format| {
         let shown = entry.place.to_string();
-        InputFile { entry: Entry { place: entry.place.absolute(), ..entry }, partitions: partitions(&shown), shown, name, format }
+        InputFile {
+            entry: Entry { place: entry.place.absolute(), ..entry },
+            partitions: partitions(&shown),
+            shown,
+            name,
+            format,
+        }
     };
     for input in inputs {
         let place = Place::from(input.clone());
@@ -179,11 +193,14 @@ pub fn discover(inputs: &[String], written: &[Place]) -> Result<(Vec<InputFile>,
         let is_pattern = input.contains(['*', '?', '[']) && place.local().is_none_or(|path| !path.exists());
         if !is_pattern && let Some(entry) = place.entry().map_err(Error::as_bad_input)? {
             let known = "Parquet, JSON Lines, CSV, TSV, xlsx, txt, md, docx or PDF";
-            let format = format_of(&entry, input)?.ok_or_else(|| Error::input(input, format!("it is not {known}, by its name or its first bytes")))?;
+            let format = format_of(&entry, input)?
+                .ok_or_else(|| Error::input(input, format!("it is not {known}, by its name or its first bytes")))?;
             files.push(describe(entry, input.replace('\\', "/"), format));
             continue;
         }
-        let (base, entries) = if is_pattern { expand(input) } else { place.list().map(|entries| (place.clone(), entries)) }.map_err(Error::as_bad_input)?;
+        let (base, entries) =
+            if is_pattern { expand(input) } else { place.list().map(|entries| (place.clone(), entries)) }
+                .map_err(Error::as_bad_input)?;
         let (was_empty, mut found) = (entries.is_empty(), Vec::new());
         for entry in entries {
             let name = entry.place.relative_to(&base).unwrap_or_else(|| entry.place.to_string());
@@ -192,7 +209,9 @@ pub fn discover(inputs: &[String], written: &[Place]) -> Result<(Vec<InputFile>,
             }
         }
         // A folder holds tables, with the odd README, or documents, with the odd list of them.
-        let count = |wanted: &[Format]| found.iter().filter(|(format, ..)| format.is_some_and(|format| wanted.contains(&format))).count();
+        let count = |wanted: &[Format]| {
+            found.iter().filter(|(format, ..)| format.is_some_and(|format| wanted.contains(&format))).count()
+        };
         let tables = count(&[Format::JsonLines, Format::Delimited, Format::Spreadsheet]);
         let has_parquet = count(&[Format::Parquet]) > 0;
         let holds_tables = has_parquet || tables > 0 && tables >= count(&[Format::Document]);
@@ -201,17 +220,24 @@ pub fn discover(inputs: &[String], written: &[Place]) -> Result<(Vec<InputFile>,
             match format {
                 _ if !holds_tables => files.push(describe(entry, name, Format::Document)),
                 // Beside Parquet files, a .json file describes them.
-                Some(Format::JsonLines) if has_parquet && extension(&name) == "json" => skipped.push(entry.place.to_string()),
+                Some(Format::JsonLines) if has_parquet && extension(&name) == "json" => {
+                    skipped.push(entry.place.to_string())
+                }
                 Some(format) if format != Format::Document => files.push(describe(entry, name, format)),
                 _ => skipped.push(entry.place.to_string()),
             }
         }
         if files.len() == before {
-            return Err(Error::input(input, match was_empty {
-                true if is_pattern => "no file matches this pattern",
-                true if place.local().is_some_and(|path| !path.exists()) => "there is no such file or folder",
-                _ => "it holds no input files. leitong passes over its own output: to read the kept rows, name the kept folder itself",
-            }));
+            return Err(Error::input(
+                input,
+                match was_empty {
+                    true if is_pattern => "no file matches this pattern",
+                    true if place.local().is_some_and(|path| !path.exists()) => "there is no such file or folder",
+                    _ => {
+                        "it holds no input files. leitong passes over its own output: to read the kept rows, name the kept folder itself"
+                    }
+                },
+            ));
         }
     }
     let mut seen = std::collections::BTreeSet::new();

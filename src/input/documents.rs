@@ -22,8 +22,11 @@ pub const STATUS_COLUMN: &str = "leitong:status";
 
 fn word_text(bytes: &[u8]) -> Option<String> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).ok()?;
-    let mut reader = quick_xml::Reader::from_reader(BufReader::new(archive.by_name("word/document.xml").ok()?.take(2 * MAX_FILE_BYTES)));
-    let (mut text, mut buffer, mut is_in_text, mut fallbacks, mut has_pictures) = (String::new(), Vec::new(), false, 0, false);
+    let mut reader = quick_xml::Reader::from_reader(BufReader::new(
+        archive.by_name("word/document.xml").ok()?.take(2 * MAX_FILE_BYTES),
+    ));
+    let (mut text, mut buffer, mut is_in_text, mut fallbacks, mut has_pictures) =
+        (String::new(), Vec::new(), false, 0, false);
     while text.len() <= MAX_TEXT_BYTES {
         // Word writes a text box twice, the second time as a fallback for older readers.
         let is_wanted = is_in_text && fallbacks == 0;
@@ -45,7 +48,9 @@ fn word_text(bytes: &[u8]) -> Option<String> {
                 _ => {}
             },
             Event::Text(run) if is_wanted => text.push_str(&run.xml10_content()),
-            Event::GeneralRef(name) if is_wanted => text.push_str(&quick_xml::escape::unescape(&format!("&{};", name.xml10_content())).ok()?),
+            Event::GeneralRef(name) if is_wanted => {
+                text.push_str(&quick_xml::escape::unescape(&format!("&{};", name.xml10_content())).ok()?)
+            }
             Event::Eof => break,
             _ => {}
         }
@@ -58,7 +63,12 @@ fn pdf_text(bytes: &[u8]) -> Option<String> {
     let pages = pdf_extract::extract_text_from_mem_by_pages(bytes).ok()?;
     // A font without a map to Unicode gives control codes or private characters.
     let count = |page: &str, wanted: fn(char) -> bool| page.chars().filter(|&c| wanted(c)).count();
-    let has_text = |page: &&String| count(page, char::is_alphabetic) >= MIN_CHARACTERS_PER_PAGE.max(count(page, |c| !c.is_whitespace() && (c.is_control() || c >= '\u{e000}' && c <= '\u{f8ff}' || c == '\u{fffd}')));
+    let has_text = |page: &&String| {
+        count(page, char::is_alphabetic)
+            >= MIN_CHARACTERS_PER_PAGE.max(count(page, |c| {
+                !c.is_whitespace() && (c.is_control() || c >= '\u{e000}' && c <= '\u{f8ff}' || c == '\u{fffd}')
+            }))
+    };
     (pages.iter().filter(has_text).count() * 2 >= pages.len().max(1)).then(|| join_lines(&pages.concat()))
 }
 
@@ -90,19 +100,26 @@ fn extract(name: &str, bytes: &[u8], given: Option<&'static encoding_rs::Encodin
 /// The text of a document that a setting names.
 pub fn read_document(path: &Path, given: Option<&'static encoding_rs::Encoding>) -> Result<String> {
     let bytes = std::fs::read(path).map_err(|error| Error::input(path.display(), error))?;
-    extract(&path.to_string_lossy(), &bytes, given).ok_or_else(|| Error::input(path.display(), "no text can be read from it; save it as .txt or .docx"))
+    extract(&path.to_string_lossy(), &bytes, given)
+        .ok_or_else(|| Error::input(path.display(), "no text can be read from it; save it as .txt or .docx"))
 }
 
 pub(super) fn open(file: &InputFile, wanted: &Wanted) -> Result<Batches> {
-    let (text_column, id_column) = (wanted.text.first().map_or("text", String::as_str).to_owned(), wanted.id.clone().unwrap_or("id".to_owned()));
-    wanted.require(file, || vec!["id".to_owned(), "text".to_owned()], |name| name == id_column || wanted.text.iter().any(|text| text == name))?;
+    let (text_column, id_column) =
+        (wanted.text.first().map_or("text", String::as_str).to_owned(), wanted.id.clone().unwrap_or("id".to_owned()));
+    wanted.require(
+        file,
+        || vec!["id".to_owned(), "text".to_owned()],
+        |name| name == id_column || wanted.text.iter().any(|text| text == name),
+    )?;
     let (file, given, bytes) = (file.clone(), wanted.encoding, file.entry.size as usize);
     let make = Box::new(move || {
         let is_too_large = file.entry.size > MAX_FILE_BYTES;
-        let bytes = match file.blob().and_then(|blob| blob.slice(0..if is_too_large { 0 } else { blob.size() }).read_all()) {
-            Err(error) if file.entry.place.local().is_none() => return Err(error),
-            bytes => bytes.ok().filter(|_| !is_too_large),
-        };
+        let bytes =
+            match file.blob().and_then(|blob| blob.slice(0..if is_too_large { 0 } else { blob.size() }).read_all()) {
+                Err(error) if file.entry.place.local().is_none() => return Err(error),
+                bytes => bytes.ok().filter(|_| !is_too_large),
+            };
         let text = bytes.and_then(|bytes| extract(&file.name, &bytes, given));
         let status = if text.is_some() { None } else { Some([u8::from(is_too_large)]) };
         let columns: [(String, ArrayRef); 3] = [

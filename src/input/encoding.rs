@@ -10,7 +10,8 @@ use crate::error::{Error, Result};
 /// The encoding that `--encoding` names.
 pub fn encoding_named(name: &str) -> Result<&'static Encoding> {
     let label = name.to_lowercase().replace('_', "-").replace("-sig", "").replace("cp936", "gbk");
-    Encoding::for_label(label.as_bytes()).ok_or_else(|| Error::setting("--encoding", format!("{name} is unknown; try utf-8, gb18030, big5 or utf-16le")))
+    Encoding::for_label(label.as_bytes())
+        .ok_or_else(|| Error::setting("--encoding", format!("{name} is unknown; try utf-8, gb18030, big5 or utf-16le")))
 }
 
 /// The encoding of a file that starts with `bytes`: its byte-order mark's, the user's, or the detector's.
@@ -37,5 +38,6 @@ pub(super) fn decode(bytes: &[u8], given: Option<&'static Encoding>) -> Option<S
 /// The text of a file that a setting names.
 pub fn read_text(path: &Path, given: Option<&'static Encoding>) -> Result<String> {
     let bytes = std::fs::read(path).map_err(|error| Error::input(path.display(), error))?;
-    decode(&bytes, given).ok_or_else(|| Error::input(path.display(), "it is not text in a known encoding; save it as UTF-8"))
+    decode(&bytes, given)
+        .ok_or_else(|| Error::input(path.display(), "it is not text in a known encoding; save it as UTF-8"))
 }

@@ -32,27 +32,48 @@ impl Header {
     /// The likeliest header among the first rows.
     pub fn find(rows: impl Iterator<Item = Row>, wanted: &Wanted) -> Self {
         let candidates = rows.take(HEADER_ROWS).enumerate().map(|(at, row)| {
-            let names: Vec<String> = row.iter().map(|cell| String::from_utf8_lossy(&cell[..cell.len().min(300)]).trim().to_owned()).collect();
+            let names: Vec<String> = row
+                .iter()
+                .map(|cell| String::from_utf8_lossy(&cell[..cell.len().min(300)]).trim().to_owned())
+                .collect();
             let has = |name: &str| position(names.iter().map(String::as_str), name).is_some();
-            let merit = (wanted.named().filter(|(name, _)| has(name)).count(), names.iter().filter(|name| !name.is_empty()).count());
+            let merit = (
+                wanted.named().filter(|(name, _)| has(name)).count(),
+                names.iter().filter(|name| !name.is_empty()).count(),
+            );
             Self { position: at, names, merit }
         });
-        let best = candidates.reduce(|best, next| if next.merit.0 > best.merit.0 || best.merit.1 < 2 && next.merit > best.merit { next } else { best });
+        let best = candidates.reduce(|best, next| {
+            if next.merit.0 > best.merit.0 || best.merit.1 < 2 && next.merit > best.merit { next } else { best }
+        });
         best.unwrap_or(Self { position: 0, names: Vec::new(), merit: (0, 0) })
     }
 
     /// Fails unless it has every wanted column, once.
     pub fn require(&self, file: &InputFile, wanted: &Wanted) -> Result<()> {
         let names = || self.names.iter().map(String::as_str);
-        wanted.require(file, || names().filter(|name| !name.is_empty()).map(str::to_owned).collect(), |name| position(names(), name).is_some())?;
-        match wanted.named().find(|(name, _)| position(names(), name).is_some_and(|at| self.names[at + 1..].contains(&self.names[at]))) {
+        wanted.require(
+            file,
+            || names().filter(|name| !name.is_empty()).map(str::to_owned).collect(),
+            |name| position(names(), name).is_some(),
+        )?;
+        match wanted
+            .named()
+            .find(|(name, _)| position(names(), name).is_some_and(|at| self.names[at + 1..].contains(&self.names[at])))
+        {
             Some((name, _)) => Err(Error::input(&file.shown, format!("two columns are named {name:?}; rename one"))),
             None => Ok(()),
         }
     }
 
     /// Batches of the rows under the header. Every cell is text, so that ids keep their leading zeros.
-    pub fn batches(self, file: &InputFile, wanted: &Wanted, mut rows: impl Iterator<Item = Result<Row>> + Send + 'static, refuses_extra_cells: bool) -> Batches {
+    pub fn batches(
+        self,
+        file: &InputFile,
+        wanted: &Wanted,
+        mut rows: impl Iterator<Item = Result<Row>> + Send + 'static,
+        refuses_extra_cells: bool,
+    ) -> Batches {
         let place = |name: &str| position(self.names.iter().map(String::as_str), name);
         let is_read = |at: usize| wanted.everything || wanted.named().any(|(name, _)| place(name) == Some(at));
         let name_of = |at: usize| match &self.names[at] {
@@ -74,7 +95,11 @@ impl Header {
                     None => break,
                 };
                 if refuses_extra_cells && row.iter().skip(self.names.len()).any(|cell| !cell.trim_ascii().is_empty()) {
-                    let problem = format!("it has {} cells where the header has {}; quote the cells that hold the separator", row.len(), self.names.len());
+                    let problem = format!(
+                        "it has {} cells where the header has {}; quote the cells that hold the separator",
+                        row.len(),
+                        self.names.len()
+                    );
                     return Some(Err(Error::Row { file: name.clone(), row: total + count as u64, problem }));
                 }
                 for (builder, (at, _, is_text)) in builders.iter_mut().zip(&chosen) {
@@ -88,7 +113,8 @@ impl Header {
                 let bytes: ArrayRef = Arc::new(builder.finish());
                 (name.clone(), super::conform(&bytes, &DataType::Utf8View).unwrap_or(bytes))
             });
-            (std::mem::take(&mut is_first) || count > 0).then(|| Ok(Batch::ready(batch_of(columns.collect(), count)?, bytes)))
+            (std::mem::take(&mut is_first) || count > 0)
+                .then(|| Ok(Batch::ready(batch_of(columns.collect(), count)?, bytes)))
         }))
     }
 }

@@ -3,7 +3,9 @@
 use std::io::{BufRead, BufReader, Read};
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BinaryViewArray, BooleanArray, Float64Array, Int64Array, NullArray, RecordBatch, StringViewArray};
+use arrow::array::{
+    ArrayRef, BinaryViewArray, BooleanArray, Float64Array, Int64Array, NullArray, RecordBatch, StringViewArray,
+};
 use serde_json::value::RawValue;
 
 use super::columns::{Wanted, batch_of, position};
@@ -42,7 +44,8 @@ impl<'a> Object<'a> {
 
     /// The value of a column, through inner objects where its name has dots.
     fn get(&self, name: &str) -> Option<&'a RawValue> {
-        let inner = |(dot, _)| serde_json::from_str::<Object>(self.own(&name[..dot])?.get()).ok()?.get(&name[dot + 1..]);
+        let inner =
+            |(dot, _)| serde_json::from_str::<Object>(self.own(&name[..dot])?.get()).ok()?.get(&name[dot + 1..]);
         self.own(name).or_else(|| name.match_indices('.').find_map(inner))
     }
 }
@@ -63,10 +66,14 @@ fn column(values: &[Option<&str>]) -> ArrayRef {
         Arc::new(Float64Array::from(numbers))
     } else {
         // Half of a surrogate pair is valid JSON and no text; the row is then unreadable, not the file.
-        let text = |value: &str| if value.starts_with('"') { serde_json::from_str(value).ok() } else { Some(value.to_owned()) };
+        let text = |value: &str| {
+            if value.starts_with('"') { serde_json::from_str(value).ok() } else { Some(value.to_owned()) }
+        };
         let texts: Vec<Option<Option<String>>> = values.iter().map(|value| value.map(text)).collect();
         if texts.contains(&Some(None)) {
-            let bytes = texts.into_iter().zip(values).map(|(text, raw)| Some(text?.map_or_else(|| [raw.unwrap_or("").as_bytes(), b"\xff"].concat(), String::into_bytes)));
+            let bytes = texts.into_iter().zip(values).map(|(text, raw)| {
+                Some(text?.map_or_else(|| [raw.unwrap_or("").as_bytes(), b"\xff"].concat(), String::into_bytes))
+            });
             return Arc::new(bytes.collect::<BinaryViewArray>());
         }
         Arc::new(texts.into_iter().map(Option::flatten).collect::<StringViewArray>())
@@ -78,13 +85,23 @@ fn parse(lines: &[u8], first_row: u64, file: &InputFile, wanted: &Wanted) -> Res
     let objects = text.lines().zip(first_row..).map(|(line, row)| {
         serde_json::from_str::<Object>(line).map_err(|error| {
             let cause = error.to_string().replace("line 1 column", "character");
-            Error::Row { file: file.shown.clone(), row, problem: format!("it is not a JSON object ({cause}); JSON Lines has one whole object on each line") }
+            Error::Row {
+                file: file.shown.clone(),
+                row,
+                problem: format!("it is not a JSON object ({cause}); JSON Lines has one whole object on each line"),
+            }
         })
     });
     let objects = objects.collect::<Result<Vec<_>>>()?;
     let keys = || {
         let mut seen = std::collections::BTreeSet::new();
-        objects.iter().flat_map(|object| &object.0).map(|(key, _)| key).filter(|key| seen.insert(*key)).cloned().collect::<Vec<_>>()
+        objects
+            .iter()
+            .flat_map(|object| &object.0)
+            .map(|(key, _)| key)
+            .filter(|key| seen.insert(*key))
+            .cloned()
+            .collect::<Vec<_>>()
     };
     if first_row == 0 && !objects.is_empty() {
         wanted.require(file, keys, |name| objects.iter().any(|object| object.get(name).is_some()))?;
@@ -95,7 +112,10 @@ fn parse(lines: &[u8], first_row: u64, file: &InputFile, wanted: &Wanted) -> Res
         names.extend((!is_listed && objects.iter().any(|object| object.get(name).is_some())).then(|| name.to_owned()));
     }
     let columns = names.into_iter().map(|name| {
-        let values: Vec<_> = objects.iter().map(|object| object.get(&name).map(RawValue::get).filter(|value| *value != "null")).collect();
+        let values: Vec<_> = objects
+            .iter()
+            .map(|object| object.get(&name).map(RawValue::get).filter(|value| *value != "null"))
+            .collect();
         (name, column(&values))
     });
     batch_of(columns.collect(), objects.len())
@@ -108,10 +128,16 @@ pub(super) fn open(file: &InputFile, wanted: &Wanted) -> Result<Batches> {
         let (mut lines, mut rows) = (Vec::with_capacity(BATCH_BYTES + BATCH_BYTES / 4), 0);
         while rows < BATCH_ROWS && lines.len() < BATCH_BYTES {
             let start = lines.len();
-            let refuse = |problem| Some(Err(Error::Row { file: about.0.shown.clone(), row: total + rows as u64, problem }));
+            let refuse =
+                |problem| Some(Err(Error::Row { file: about.0.shown.clone(), row: total + rows as u64, problem }));
             match stream.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut lines) {
                 Ok(0) => break,
-                Ok(len) if len as u64 == MAX_LINE_BYTES => return refuse(format!("it is over {} MiB; JSON Lines has one object on each line", MAX_LINE_BYTES >> 20)),
+                Ok(len) if len as u64 == MAX_LINE_BYTES => {
+                    return refuse(format!(
+                        "it is over {} MiB; JSON Lines has one object on each line",
+                        MAX_LINE_BYTES >> 20
+                    ));
+                }
                 Ok(_) if lines[start..].trim_ascii().is_empty() => lines.truncate(start),
                 Ok(_) => rows += 1,
                 Err(error) => return refuse(format!("the file cannot be read from here on: {error}")),

@@ -15,10 +15,10 @@ mod types;
 
 pub use columns::{Wanted, batch_of, column, position, strings};
 pub use discover::{Format, InputFile, discover};
+pub use documents::STATUS_COLUMN;
 pub use documents::read_document;
 pub use encoding::{encoding_named, read_text};
 pub use parquet_file::row_groups;
-pub use documents::STATUS_COLUMN;
 pub use rows::{RowReader, Texts};
 pub use types::{conform, portable, unify};
 
@@ -71,7 +71,11 @@ pub fn open(file: &InputFile, row_groups: Option<Range<usize>>, wanted: &Wanted)
     Ok(Box::new(std::iter::from_fn(move || {
         let batch = guarded(&name, || batches.next().transpose()).transpose()?;
         let partitions = partitions.clone();
-        Some(batch.map(|Batch { rows, bytes, make }| Batch { rows, bytes, make: Box::new(move || columns::with_partitions(make()?, &partitions)) }))
+        Some(batch.map(|Batch { rows, bytes, make }| Batch {
+            rows,
+            bytes,
+            make: Box::new(move || columns::with_partitions(make()?, &partitions)),
+        }))
     })))
 }
 

@@ -54,7 +54,11 @@ fn footer(file: &InputFile, blob: &Blob) -> Result<ParquetMetaData> {
 /// The rows and the unpacked bytes of each row group.
 pub fn row_groups(file: &InputFile) -> Result<Vec<(u64, u64)>> {
     let footer = guarded(&file.shown, || footer(file, &file.blob()?))?;
-    Ok(footer.row_groups().iter().map(|group| (group.num_rows().max(0) as u64, group.total_byte_size().max(0) as u64)).collect())
+    Ok(footer
+        .row_groups()
+        .iter()
+        .map(|group| (group.num_rows().max(0) as u64, group.total_byte_size().max(0) as u64))
+        .collect())
 }
 
 /// The type with the leaf at `path` no longer marked as text, so that one bad byte cannot fail a whole file.
@@ -67,7 +71,9 @@ fn unmarked(node: &TypePtr, path: &[usize]) -> parquet::errors::Result<TypePtr> 
             Type::GroupType { basic_info: about.clone(), fields }
         }
         None if node.is_primitive() && about.converted_type() == ConvertedType::UTF8 => {
-            Type::primitive_type_builder(node.name(), node.get_physical_type()).with_repetition(about.repetition()).build()?
+            Type::primitive_type_builder(node.name(), node.get_physical_type())
+                .with_repetition(about.repetition())
+                .build()?
         }
         None => node.as_ref().clone(),
     }))
@@ -112,38 +118,61 @@ pub(super) fn open(file: &InputFile, groups: Option<Range<usize>>, wanted: &Want
     let footer = Arc::new(footer(file, &blob)?);
     // Arrow's own schema in the file only says how to hold the values in memory.
     let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
-    let declared = Arc::clone(ArrowReaderMetadata::try_new(Arc::clone(&footer), options.clone()).map_err(fail)?.schema());
+    let declared =
+        Arc::clone(ArrowReaderMetadata::try_new(Arc::clone(&footer), options.clone()).map_err(fail)?.schema());
     let path = |name: &str| columns::path(declared.fields(), name);
     wanted.require(file, || columns::dotted_names(declared.fields()), |name| path(name).is_some())?;
 
     let about = footer.file_metadata();
     let text_paths: Vec<_> = wanted.text.iter().filter_map(|name| path(name)).collect();
-    let root = text_paths.iter().try_fold(about.schema_descr().root_schema_ptr(), |root, path| unmarked(&root, path)).map_err(fail)?;
-    let about = FileMetaData::new(about.version(), about.num_rows(), None, None, Arc::new(SchemaDescriptor::new(root)), None);
+    let root = text_paths
+        .iter()
+        .try_fold(about.schema_descr().root_schema_ptr(), |root, path| unmarked(&root, path))
+        .map_err(fail)?;
+    let about =
+        FileMetaData::new(about.version(), about.num_rows(), None, None, Arc::new(SchemaDescriptor::new(root)), None);
     let groups = groups.unwrap_or(0..footer.num_row_groups());
-    let chosen = footer.row_groups().get(groups).ok_or_else(|| unreadable(&name, "it changed while it was being read"))?;
+    let chosen =
+        footer.row_groups().get(groups).ok_or_else(|| unreadable(&name, "it changed while it was being read"))?;
     let footer = Arc::new(ParquetMetaData::new(about, chosen.to_vec()));
     let raw = Arc::clone(ArrowReaderMetadata::try_new(Arc::clone(&footer), options).map_err(fail)?.schema());
     let schema = Schema::new(raw.fields().iter().map(viewed).collect::<Vec<_>>());
-    let metadata = ArrowReaderMetadata::try_new(Arc::clone(&footer), ArrowReaderOptions::new().with_schema(Arc::new(schema))).map_err(fail)?;
+    let metadata =
+        ArrowReaderMetadata::try_new(Arc::clone(&footer), ArrowReaderOptions::new().with_schema(Arc::new(schema)))
+            .map_err(fail)?;
 
     let roots: Vec<usize> = wanted.named().filter_map(|(name, _)| Some(path(name)?[0])).collect();
-    let mask = if wanted.everything { ProjectionMask::all() } else { ProjectionMask::roots(metadata.parquet_schema(), roots) };
+    let mask =
+        if wanted.everything { ProjectionMask::all() } else { ProjectionMask::roots(metadata.parquet_schema(), roots) };
     let widest = chosen.iter().map(|group| {
         let leaves = group.columns().iter().enumerate().filter(|(leaf, _)| mask.leaf_included(*leaf));
         leaves.map(|(_, leaf)| leaf.uncompressed_size()).sum::<i64>() / group.num_rows().max(1)
     });
     let widest = widest.max().unwrap_or(0).max(1);
     if widest > MAX_ROW_BYTES {
-        return Err(Error::input(name, format!("its rows average {} MiB, over the limit of {} MiB; split the long values", widest >> 20, MAX_ROW_BYTES >> 20)));
+        return Err(Error::input(
+            name,
+            format!(
+                "its rows average {} MiB, over the limit of {} MiB; split the long values",
+                widest >> 20,
+                MAX_ROW_BYTES >> 20
+            ),
+        ));
     }
     let rows = (BATCH_BYTES / widest as usize).clamp(1, BATCH_ROWS);
     let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(Chunks(blob.read_ahead()), metadata);
     let reader = reader.with_projection(mask).with_batch_size(rows).build().map_err(fail)?;
 
     // An empty batch comes first, with the types as the file declares them.
-    let in_file = reader.schema().fields().iter().filter_map(|field| declared.field_with_name(field.name()).ok().cloned()).collect::<Vec<_>>();
+    let in_file = reader
+        .schema()
+        .fields()
+        .iter()
+        .filter_map(|field| declared.field_with_name(field.name()).ok().cloned())
+        .collect::<Vec<_>>();
     let first = Batch::ready(RecordBatch::new_empty(Arc::new(Schema::new(in_file))), 0);
-    let batches = reader.flat_map(move |batch| batch.map_or_else(|error| vec![Err(unreadable(&name, error))], |batch| in_pieces(&batch)));
+    let batches = reader.flat_map(move |batch| {
+        batch.map_or_else(|error| vec![Err(unreadable(&name, error))], |batch| in_pieces(&batch))
+    });
     Ok(Box::new(std::iter::once(Ok(first)).chain(batches)))
 }

@@ -34,20 +34,26 @@ fn date(text: &str) -> Result<Option<i64>, String> {
     let (year, month, day) = match (&numbers[..], parts.iter().position(|part| part.len() == 4)) {
         (&[year, month], Some(0)) => (year, month, 1),
         (&[year, month, day, ..], Some(0)) => (year, month, day),
-        (&[day @ 13..=31, month, year, ..], Some(2)) | (&[month, day @ 13..=31, year, ..], Some(2)) => (year, month, day),
+        (&[day @ 13..=31, month, year, ..], Some(2)) | (&[month, day @ 13..=31, year, ..], Some(2)) => {
+            (year, month, day)
+        }
         (&[month, day, year, ..], Some(2)) if month == day => (year, month, day),
-        ([_, _, _, ..], Some(2)) => return Err(format!("{text} could be day/month or month/day; write the --keep column's dates year first")),
+        ([_, _, _, ..], Some(2)) => {
+            return Err(format!("{text} could be day/month or month/day; write the --keep column's dates year first"));
+        }
         _ => return Ok(None),
     };
     let time = |at: usize| numbers.get(at).copied().unwrap_or(0);
-    let moment = NaiveDate::from_ymd_opt(year as i32, month, day).and_then(|date| date.and_hms_opt(time(3), time(4), time(5)));
+    let moment =
+        NaiveDate::from_ymd_opt(year as i32, month, day).and_then(|date| date.and_hms_opt(time(3), time(4), time(5)));
     let fraction = parts.get(6).and_then(|digits| format!("0.{digits}").parse::<f64>().ok()).unwrap_or(0.0);
     Ok(moment.map(|moment| moment.and_utc().timestamp_micros() + (fraction * 1e6) as i64))
 }
 
 fn text_bytes(text: &str) -> Result<Option<Vec<u8>>, String> {
     let folded = crate::text::fold(text);
-    let is_grouped = folded.split('.').next().is_some_and(|whole| whole.split(',').skip(1).all(|group| group.len() == 3));
+    let is_grouped =
+        folded.split('.').next().is_some_and(|whole| whole.split(',').skip(1).all(|group| group.len() == 3));
     let plain = if is_grouped { folded.replace(',', "") } else { folded.replace(',', ".") };
     Ok(if matches!(folded.as_str(), "" | "null" | "nan" | "n/a" | "na" | "none" | "-" | "\\n") {
         None
@@ -67,8 +73,16 @@ pub(super) fn ranks(column: &ArrayRef, greatest_wins: bool) -> Result<Vec<Result
     let values: Vec<Result<Option<Vec<u8>>, String>> = match column.data_type() {
         DataType::Timestamp(..) | DataType::Date32 | DataType::Date64 | DataType::Boolean => {
             let zone = if let DataType::Timestamp(_, zone) = column.data_type() { zone.clone() } else { None };
-            let micros = if *column.data_type() == DataType::Boolean { column.clone() } else { cast(column, &DataType::Timestamp(TimeUnit::Microsecond, zone))? };
-            cast(&micros, &DataType::Int64)?.as_primitive::<Int64Type>().iter().map(|value| Ok(value.map(integer_bytes))).collect()
+            let micros = if *column.data_type() == DataType::Boolean {
+                column.clone()
+            } else {
+                cast(column, &DataType::Timestamp(TimeUnit::Microsecond, zone))?
+            };
+            cast(&micros, &DataType::Int64)?
+                .as_primitive::<Int64Type>()
+                .iter()
+                .map(|value| Ok(value.map(integer_bytes)))
+                .collect()
         }
         _ => super::strings(column)?.iter().map(|text| text.as_deref().map_or(Ok(None), text_bytes)).collect(),
     };
@@ -95,7 +109,10 @@ mod tests {
     #[test]
     fn text_is_ordered_as_the_numbers_and_dates_that_it_spells() {
         assert_eq!(order(&[Some("9"), None, Some("1,200"), Some("-2.5"), Some("10")], true), [2, 4, 0, 3, 1]);
-        assert_eq!(order(&[Some("2024/10/1"), Some("2024年9月30日"), Some(""), Some("2024-09-30 08:00")], false), [1, 3, 0, 2]);
+        assert_eq!(
+            order(&[Some("2024/10/1"), Some("2024年9月30日"), Some(""), Some("2024-09-30 08:00")], false),
+            [1, 3, 0, 2]
+        );
         assert_eq!(order(&[Some("9007199254740992"), Some("9007199254740993")], true), [1, 0]);
         assert_eq!(order(&[Some("ab"), Some("abc")], true), [1, 0]);
     }

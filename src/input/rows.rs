@@ -28,17 +28,25 @@ impl Texts {
         let columns = names.iter().map(|name| {
             let column = column(batch, name);
             let bytes = match column.data_type() {
-                DataType::Utf8 | DataType::Utf8View | DataType::Binary | DataType::BinaryView | DataType::Null => column,
+                DataType::Utf8 | DataType::Utf8View | DataType::Binary | DataType::BinaryView | DataType::Null => {
+                    column
+                }
                 DataType::FixedSizeBinary(_) => cast(&column, &DataType::Binary)?,
                 other if file.format != Format::Parquet && !other.is_nested() => cast(&column, &DataType::Utf8)?,
-                other => return Err(Error::input(&file.shown, format!("column {name:?} holds {other}, not text; name another with --text-column"))),
+                other => {
+                    return Err(Error::input(
+                        &file.shown,
+                        format!("column {name:?} holds {other}, not text; name another with --text-column"),
+                    ));
+                }
             };
             Ok(cast(&bytes, &DataType::BinaryView)?.as_binary_view().clone())
         });
         let failure = batch.column_by_name(STATUS_COLUMN).and_then(|status| status.as_binary::<i32>().iter().next()?);
         Ok(Self {
             columns: columns.collect::<Result<_>>()?,
-            failure: failure.map(|is_too_large| if is_too_large == [1] { Status::TooLarge } else { Status::Unreadable }),
+            failure: failure
+                .map(|is_too_large| if is_too_large == [1] { Status::TooLarge } else { Status::Unreadable }),
             was_decoded: matches!(file.format, Format::Delimited | Format::JsonLines),
         })
     }
@@ -85,24 +93,34 @@ impl RowReader<'_> {
         let texts = Texts::new(batch, &self.wanted.text, file)?;
         let mut ids = self.wanted.id.as_ref().map(|name| ids(&column(batch, name))).transpose()?;
         let keep = if self.wanted.is_reference { &Keep::First } else { &settings.keep };
-        let mut ranks = keep.column().map(|name| rank::ranks(&column(batch, name), matches!(keep, Keep::Max(_)))).transpose()?;
+        let mut ranks =
+            keep.column().map(|name| rank::ranks(&column(batch, name), matches!(keep, Keep::Max(_)))).transpose()?;
         let values = |name: &String| strings(&column(batch, name));
-        let (within, across) = (settings.within.as_ref().map(values).transpose()?, settings.across.as_ref().map(values).transpose()?);
+        let (within, across) =
+            (settings.within.as_ref().map(values).transpose()?, settings.across.as_ref().map(values).transpose()?);
         let fields = settings.fields.keys().map(values).collect::<Result<Vec<_>>>()?;
         for (at, row) in (0..batch.num_rows()).zip(first_row..) {
             let refuse = |problem: String| Error::Row { file: file.shown.clone(), row, problem };
             let id = match &mut ids {
-                Some(ids) => ids[at].take().ok_or_else(|| refuse("it has no id; fill it in, or use --row-ids".to_owned()))?,
+                Some(ids) => {
+                    ids[at].take().ok_or_else(|| refuse("it has no id; fill it in, or use --row-ids".to_owned()))?
+                }
                 None => Id::Text(format!("{}#{row}", file.shown)),
             };
-            let (text, status) = texts.get(at).map_or_else(|status| (Cow::Borrowed(""), status), |text| (text, Status::Ok));
+            let (text, status) =
+                texts.get(at).map_or_else(|status| (Cow::Borrowed(""), status), |text| (text, Status::Ok));
             let rank = match &mut ranks {
                 Some(ranks) => std::mem::replace(&mut ranks[at], Ok(Vec::new())).map_err(refuse)?,
                 None if *keep == Keep::Longest => (!(text.chars().count() as u32)).to_be_bytes().to_vec(),
                 None => Vec::new(),
             };
-            let [within, across] = [&within, &across].map(|values| values.as_ref().map_or(0, |values| Traits::group_hash(values[at].as_deref())));
-            let traits = Traits { within, across, fields: fields.iter().map(|values| values[at].clone().unwrap_or_default()).collect() };
+            let [within, across] = [&within, &across]
+                .map(|values| values.as_ref().map_or(0, |values| Traits::group_hash(values[at].as_deref())));
+            let traits = Traits {
+                within,
+                across,
+                fields: fields.iter().map(|values| values[at].clone().unwrap_or_default()).collect(),
+            };
             emit(Head { id, status, file: self.file.1, row, rank, traits }, &text);
         }
         Ok(())

@@ -11,7 +11,15 @@ use crate::error::Result;
 /// The nearest type that Spark, Hive, DuckDB and ClickHouse all read.
 pub fn portable(data_type: &DataType) -> DataType {
     use DataType::*;
-    let inner = |field: &FieldRef| Arc::new(field.as_ref().clone().with_data_type(portable(field.data_type())).with_metadata(std::collections::HashMap::new()));
+    let inner = |field: &FieldRef| {
+        Arc::new(
+            field
+                .as_ref()
+                .clone()
+                .with_data_type(portable(field.data_type()))
+                .with_metadata(std::collections::HashMap::new()),
+        )
+    };
     match data_type {
         UInt8 => Int16,
         UInt16 => Int32,
@@ -41,9 +49,13 @@ pub fn unify(a: &DataType, b: &DataType) -> DataType {
         (a, b) if a.equals_datatype(&b) => a,
         (a, b) if a.is_integer() && b.is_integer() => Int64,
         (a, b) if a.is_numeric() && b.is_numeric() && (a.is_floating() || b.is_floating()) => Float64,
-        (Timestamp(_, zone), Timestamp(..) | Date32) | (Date32, Timestamp(_, zone)) => Timestamp(TimeUnit::Microsecond, zone),
+        (Timestamp(_, zone), Timestamp(..) | Date32) | (Date32, Timestamp(_, zone)) => {
+            Timestamp(TimeUnit::Microsecond, zone)
+        }
         (Binary, Utf8) | (Utf8, Binary) => Binary,
-        (List(a), List(b)) => List(Arc::new(a.as_ref().clone().with_data_type(unify(a.data_type(), b.data_type())).with_nullable(true))),
+        (List(a), List(b)) => {
+            List(Arc::new(a.as_ref().clone().with_data_type(unify(a.data_type(), b.data_type())).with_nullable(true)))
+        }
         _ => Utf8,
     }
 }

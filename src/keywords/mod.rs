@@ -81,7 +81,8 @@ impl Ranker {
             let centrality = self.graph.rank(terms, self.keywords.iter().map(|keyword| keyword.term));
             for (keyword, &centrality) in self.keywords.iter_mut().zip(centrality) {
                 // Centrality averages 1. It only nudges the default, since it shifts more than TF-IDF under rewording.
-                keyword.weight = if method == Method::Both { keyword.weight * (3.0 + centrality.min(2.0)) } else { centrality };
+                keyword.weight =
+                    if method == Method::Both { keyword.weight * (3.0 + centrality.min(2.0)) } else { centrality };
             }
             self.keywords.sort_unstable_by_key(|keyword| (!keyword.weight.to_bits(), keyword.term));
             self.keywords.truncate(top);

@@ -38,7 +38,10 @@ pub struct Language {
 impl Language {
     /// The built-in knowledge, and a user's.
     pub fn new(additions: &Additions) -> Self {
-        Self { segmenter: Segmenter::new(additions.words.clone()), stop_words: additions.stop_words.iter().map(|word| word_hash(word)).collect() }
+        Self {
+            segmenter: Segmenter::new(additions.words.clone()),
+            stop_words: additions.stop_words.iter().map(|word| word_hash(word)).collect(),
+        }
     }
 
     /// Loads the dictionary and the vocabulary side by side, for a command that waits on nothing else.

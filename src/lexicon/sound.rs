@@ -21,5 +21,6 @@ pub fn start_alike(a: char, b: char) -> bool {
 
 /// Whether `a` is a likely slip for `b`: it sounds or looks the same.
 pub fn sound_alike(a: char, b: char) -> bool {
-    sound(a).is_some_and(|a| Some(a) == sound(b)) || LOOK_ALIKES.split(' ').any(|set| set.contains(a) && set.contains(b))
+    sound(a).is_some_and(|a| Some(a) == sound(b))
+        || LOOK_ALIKES.split(' ').any(|set| set.contains(a) && set.contains(b))
 }

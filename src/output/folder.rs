@@ -63,14 +63,19 @@ impl Folder {
     /// The record of the finished run in a folder.
     pub fn record(place: &Place) -> Result<Record> {
         if place.join(SUCCESS).entry()?.is_none() || stamp(place)?.is_none() {
-            return Err(Error::input(place, "it holds no finished output; name the --out folder of a `leitong dedup` run"));
+            return Err(Error::input(
+                place,
+                "it holds no finished output; name the --out folder of a `leitong dedup` run",
+            ));
         }
         serde_json::from_slice(&place.join(RECORD).read()?).map_err(|error| Error::input(place.join(RECORD), error))
     }
 
     fn owned(&self) -> Result<BTreeSet<String>> {
-        let unfinished = self.place.join(OWNED).read_if_present()?.and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        let finished = stamp(&self.place)?.map(|stamp| stamp.files.into_iter().map(|file| file.name).chain([RECORD, SUCCESS].map(String::from)));
+        let unfinished =
+            self.place.join(OWNED).read_if_present()?.and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        let finished = stamp(&self.place)?
+            .map(|stamp| stamp.files.into_iter().map(|file| file.name).chain([RECORD, SUCCESS].map(String::from)));
         Ok(unfinished.unwrap_or_else(BTreeSet::new).into_iter().chain(finished.into_iter().flatten()).collect())
     }
 
@@ -80,15 +85,27 @@ impl Folder {
         for name in TABLES.iter().chain([&RECORD, &SUCCESS]) {
             found.extend(self.place.join(name).entry()?.into_iter().chain(self.place.join(name).list()?));
         }
-        let found: Vec<Written> = found.iter().filter_map(|entry| Some(Written { name: entry.place.relative_to(&self.place)?, size: entry.size })).collect();
+        let found: Vec<Written> = found
+            .iter()
+            .filter_map(|entry| Some(Written { name: entry.place.relative_to(&self.place)?, size: entry.size }))
+            .collect();
         let owned = self.owned()?;
         if let Some(foreign) = found.iter().find(|file| !owned.contains(&file.name) && !file.name.contains("/.")) {
-            let problem = format!("{} was not written by leitong, which never replaces such a file; move it, or name another folder", self.place.join(&foreign.name));
+            let problem = format!(
+                "{} was not written by leitong, which never replaces such a file; move it, or name another folder",
+                self.place.join(&foreign.name)
+            );
             return Err(Error::setting("--out", problem));
         }
         match stamp(&self.place)?.filter(|_| found.iter().any(|file| file.name == SUCCESS)) {
             Some(stamp) if stamp.job == job => Ok(!overwrite && stamp.files.iter().all(|file| found.contains(file))),
-            Some(_) if !overwrite => Err(Error::setting("--out", format!("{} holds the output of other inputs or settings; add --overwrite to replace it, or name another folder", self.place))),
+            Some(_) if !overwrite => Err(Error::setting(
+                "--out",
+                format!(
+                    "{} holds the output of other inputs or settings; add --overwrite to replace it, or name another folder",
+                    self.place
+                ),
+            )),
             _ => Ok(false),
         }
     }
@@ -96,14 +113,22 @@ impl Folder {
     /// Moves a run's files here from `staged`, in place of any earlier run's. After a crash, it can be called again.
     pub fn publish(&self, staged: &Place, record: &Record) -> Result<()> {
         let (old, is_new) = (self.owned()?, |name: &String| record.files.iter().any(|file| file.name == *name));
-        let all: BTreeSet<&str> = old.iter().chain(record.files.iter().map(|file| &file.name)).map(String::as_str).chain([RECORD, SUCCESS]).collect();
+        let all: BTreeSet<&str> = old
+            .iter()
+            .chain(record.files.iter().map(|file| &file.name))
+            .map(String::as_str)
+            .chain([RECORD, SUCCESS])
+            .collect();
         self.place.join(OWNED).write_durably(serde_json::to_vec(&all).map_err(Error::failed)?.into())?;
         self.place.join(SUCCESS).remove()?;
         old.iter().filter(|name| !is_new(name)).try_for_each(|name| self.place.join(name).remove())?;
         crate::report::remove_stale(&self.place)?;
         for file in &record.files {
             let (from, to) = (staged.join(&file.name), self.place.join(&file.name));
-            if from.local().is_none() || from.entry()?.is_some() || to.entry()?.is_none_or(|moved| moved.size != file.size) {
+            if from.local().is_none()
+                || from.entry()?.is_some()
+                || to.entry()?.is_none_or(|moved| moved.size != file.size)
+            {
                 from.move_to(&to)?;
             }
         }

@@ -37,15 +37,21 @@ impl PartWriter {
         let properties = WriterProperties::builder()
             .set_compression(Compression::ZSTD(ZstdLevel::try_new(1)?))
             .set_statistics_enabled(EnabledStatistics::Chunk)
-            .set_key_value_metadata(Some(vec![KeyValue::new(SIGNATURE.to_owned(), env!("CARGO_PKG_VERSION").to_owned())]))
+            .set_key_value_metadata(Some(vec![KeyValue::new(
+                SIGNATURE.to_owned(),
+                env!("CARGO_PKG_VERSION").to_owned(),
+            )]))
             .set_dictionary_enabled(false);
-        let properties = REPETITIVE.iter().fold(properties, |properties, name| properties.set_column_dictionary_enabled(ColumnPath::from(*name), true));
+        let properties = REPETITIVE.iter().fold(properties, |properties, name| {
+            properties.set_column_dictionary_enabled(ColumnPath::from(*name), true)
+        });
         Ok(Self(ArrowWriter::try_new(Vec::new(), schema, Some(properties.build()))?))
     }
 
     /// Whether leitong wrote a file.
     pub fn wrote(file: &Entry) -> bool {
-        let end = Blob::open(&file.place, file.size).and_then(|blob| blob.read(file.size.saturating_sub(1 << 16)..file.size));
+        let end =
+            Blob::open(&file.place, file.size).and_then(|blob| blob.read(file.size.saturating_sub(1 << 16)..file.size));
         end.is_ok_and(|end| end.ends_with(b"PAR1") && memchr::memmem::find(&end, SIGNATURE.as_bytes()).is_some())
     }
 

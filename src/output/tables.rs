@@ -47,7 +47,8 @@ pub struct Tables {
 
 fn ids<'a>(ids: impl Iterator<Item = &'a Id>, data_type: &DataType) -> Result<ArrayRef> {
     if *data_type == DataType::Utf8 {
-        let text = |id: &'a Id| if let Id::Text(text) = id { text.into() } else { std::borrow::Cow::from(id.to_string()) };
+        let text =
+            |id: &'a Id| if let Id::Text(text) = id { text.into() } else { std::borrow::Cow::from(id.to_string()) };
         return Ok(Arc::new(StringArray::from_iter_values(ids.map(text))));
     }
     let numbers: Int64Array = ids.map(|id| if let Id::Number(number) = id { Some(*number) } else { None }).collect();
@@ -64,7 +65,9 @@ fn integers(values: impl Iterator<Item = u64>) -> ArrayRef {
 
 /// Shares to four places, as doubles, so that `score >= 0.8` in SQL means what it says.
 fn shares(values: impl Iterator<Item = Option<f32>>) -> ArrayRef {
-    Arc::new(values.map(|value| value.map(|value| (f64::from(value) * 1e4 + 1e-3).floor() / 1e4)).collect::<Float64Array>())
+    Arc::new(
+        values.map(|value| value.map(|value| (f64::from(value) * 1e4 + 1e-3).floor() / 1e4)).collect::<Float64Array>(),
+    )
 }
 
 fn list(lengths: impl Iterator<Item = usize>, items: ArrayRef) -> Result<ArrayRef> {
@@ -73,7 +76,8 @@ fn list(lengths: impl Iterator<Item = usize>, items: ArrayRef) -> Result<ArrayRe
 }
 
 fn batch(columns: Vec<(&str, ArrayRef)>) -> Result<RecordBatch> {
-    let fields: Vec<_> = columns.iter().map(|(name, column)| Field::new(*name, column.data_type().clone(), true)).collect();
+    let fields: Vec<_> =
+        columns.iter().map(|(name, column)| Field::new(*name, column.data_type().clone(), true)).collect();
     Ok(RecordBatch::try_new(Arc::new(Schema::new(fields)), columns.into_iter().map(|(_, column)| column).collect())?)
 }
 
@@ -82,7 +86,9 @@ fn structs(columns: Vec<(&str, ArrayRef)>) -> Result<ArrayRef> {
 }
 
 /// The columns that verdicts give a table of pairs.
-pub fn verdict_columns<'a>(verdicts: impl Iterator<Item = &'a Verdict> + Clone) -> Result<Vec<(&'static str, ArrayRef)>> {
+pub fn verdict_columns<'a>(
+    verdicts: impl Iterator<Item = &'a Verdict> + Clone,
+) -> Result<Vec<(&'static str, ArrayRef)>> {
     let share = |value: fn(&Verdict) -> f32| shares(verdicts.clone().map(|verdict| Some(value(verdict))));
     let differences = || verdicts.clone().flat_map(|verdict| &verdict.differences);
     let items = structs(vec![
@@ -111,7 +117,12 @@ impl Tables {
             ("cluster_id", ids(rows.iter().map(|row| row.cluster_id), &self.any_id_type)?),
             ("keep", Arc::new(rows.iter().map(|row| Some(row.keep)).collect::<BooleanArray>())),
             ("cluster_size", integers(rows.iter().map(|row| row.cluster_size))),
-            ("relation", Arc::new(rows.iter().map(|row| row.merge.map(|(relation, _)| relation.name())).collect::<StringArray>())),
+            (
+                "relation",
+                Arc::new(
+                    rows.iter().map(|row| row.merge.map(|(relation, _)| relation.name())).collect::<StringArray>(),
+                ),
+            ),
             ("score", shares(rows.iter().map(|row| row.merge.map(|(_, score)| score)))),
             ("status", texts(rows.iter().map(|row| row.status.name()))),
             ("keywords", list(rows.iter().map(|row| row.keywords.lines().count()), keywords)?),
@@ -121,7 +132,11 @@ impl Tables {
         columns.extend(self.is_audit.then(|| ("overlap_rate", shares(rows.iter().map(|row| row.overlap_rate)))));
         // Warehouses ignore the case of names, so `Status` would clash too.
         let is_taken = |name: &str| columns.iter().any(|(ours, _)| ours.eq_ignore_ascii_case(name));
-        let names: Vec<String> = self.carried.iter().map(|(name, _)| if is_taken(name) { format!("input_{name}") } else { name.clone() }).collect();
+        let names: Vec<String> = self
+            .carried
+            .iter()
+            .map(|(name, _)| if is_taken(name) { format!("input_{name}") } else { name.clone() })
+            .collect();
         for (at, (name, (_, data_type))) in names.iter().zip(&self.carried).enumerate() {
             columns.push((name, carried.get(at).cloned().unwrap_or_else(|| new_empty_array(data_type))));
         }
@@ -149,7 +164,10 @@ impl Tables {
         }
         if !self.fields.is_empty() {
             let items = structs(vec![
-                ("column", texts(pairs.iter().flat_map(|pair| self.fields.iter().take(pair.fields.len())).map(String::as_str))),
+                (
+                    "column",
+                    texts(pairs.iter().flat_map(|pair| self.fields.iter().take(pair.fields.len())).map(String::as_str)),
+                ),
                 ("similarity", shares(pairs.iter().flat_map(|pair| &pair.fields).map(|&similarity| Some(similarity)))),
             ])?;
             columns.push(("fields", list(pairs.iter().map(|pair| pair.fields.len()), items)?));
@@ -169,7 +187,13 @@ impl Tables {
     /// Rows of `keywords`.
     pub fn keywords(&self, rows: &[WeightedWords]) -> Result<RecordBatch> {
         let all = || rows.iter().flat_map(|(_, words)| words);
-        let items = structs(vec![("word", texts(all().map(|(word, _)| word.as_str()))), ("weight", shares(all().map(|(_, weight)| Some(*weight))))])?;
-        batch(vec![("id", ids(rows.iter().map(|(id, _)| id), &self.id_type)?), ("keywords", list(rows.iter().map(|(_, words)| words.len()), items)?)])
+        let items = structs(vec![
+            ("word", texts(all().map(|(word, _)| word.as_str()))),
+            ("weight", shares(all().map(|(_, weight)| Some(*weight)))),
+        ])?;
+        batch(vec![
+            ("id", ids(rows.iter().map(|(id, _)| id), &self.id_type)?),
+            ("keywords", list(rows.iter().map(|(_, words)| words.len()), items)?),
+        ])
     }
 }

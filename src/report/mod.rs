@@ -1,3 +1,5 @@
 //! x
 /// x
-pub fn remove_stale(_: &crate::store::Place) -> crate::Result<()> { Ok(()) }
+pub fn remove_stale(_: &crate::store::Place) -> crate::Result<()> {
+    Ok(())
+}

@@ -14,7 +14,10 @@ use crate::index::{Batch, Purpose, Released, Row, Writer, write_keys};
 pub(super) const LOOK_UPS: Channel<(u64, DocId)> = Channel::new("look-ups");
 
 fn contents(job: &Job) -> Result<String> {
-    Ok(format!("{:032x}", job.notes::<IdsNote>(Stage::Ids)?.iter().fold(0u128, |sum, note| sum.wrapping_add(note.contents))))
+    Ok(format!(
+        "{:032x}",
+        job.notes::<IdsNote>(Stage::Ids)?.iter().fold(0u128, |sum, note| sum.wrapping_add(note.contents))
+    ))
 }
 
 /// The earlier night that this one repeats, if it does.
@@ -25,11 +28,18 @@ pub(super) fn find_replayed(job: &Job) -> Result<Option<Batch>> {
 }
 
 /// Gives a row that the index has what its night decided, as far as the rows concerned are still there.
-pub(super) fn recall(job: &Job, stored: DocId, row: &mut Row, covered: &mut Vec<Range<u32>>, near: &mut Vec<Row>) -> Result<()> {
+pub(super) fn recall(
+    job: &Job,
+    stored: DocId,
+    row: &mut Row,
+    covered: &mut Vec<Range<u32>>,
+    near: &mut Vec<Row>,
+) -> Result<()> {
     let Some(index) = job.revised_index()? else { return Ok(()) };
     let Some(known) = index.row(stored, near)? else { return Ok(()) };
     let is_tonight = job.replayed()?.is_some_and(|batch| batch.docs.contains(&stored));
-    (row.keeper, row.keywords, *covered) = (index.keeper_of(known).cloned(), known.keywords.clone(), known.covered.clone());
+    (row.keeper, row.keywords, *covered) =
+        (index.keeper_of(known).cloned(), known.keywords.clone(), known.covered.clone());
     let pairs = known.pairs.iter().skip(usize::from(known.keeper.is_some() && row.keeper.is_none()));
     row.pairs = pairs.filter(|pair| !index.is_dead(pair.a.doc) && !index.is_dead(pair.b.doc)).cloned().collect();
     for party in row.pairs.iter_mut().flat_map(|Pair { a, b, .. }| [a, b]) {
@@ -55,14 +65,23 @@ pub(super) fn write_look_ups(task: &mut Task) -> Result<()> {
     let mut entries = Vec::new();
     task.receive(&[Stage::Write], &LOOK_UPS, |entry| Ok(entries.push(entry)))?;
     if let Some(index) = &task.job.index {
-        task.report.key_files.extend(write_keys(&index.place, Purpose::LookUp, (task.number, task.layout.parts.len()), entries)?);
+        task.report.key_files.extend(write_keys(
+            &index.place,
+            Purpose::LookUp,
+            (task.number, task.layout.parts.len()),
+            entries,
+        )?);
     }
     Ok(())
 }
 
 /// Adds the night to its index, unless it has nothing to add.
 pub(super) fn commit(job: &Job, writer: &mut Writer) -> Result<()> {
-    let (Some(night), Some(revised), rows @ 1..) = (&job.plan.night, job.revised_index()?, job.counted(Stage::Write, "new")) else { return Ok(()) };
+    let (Some(night), Some(revised), rows @ 1..) =
+        (&job.plan.night, job.revised_index()?, job.counted(Stage::Write, "new"))
+    else {
+        return Ok(());
+    };
     let (layout, released, done) = (job.layout()?, released(job)?, job.done());
     let reports = || done.iter().flat_map(|(_, sealed)| &sealed.reports);
     let batch = Batch {
@@ -73,10 +92,12 @@ pub(super) fn commit(job: &Job, writer: &mut Writer) -> Result<()> {
         contents: contents(job)?,
         released: if released.is_empty() { None } else { writer.store("released", &released)? },
     };
-    let (knowledge, language) = (writer.store("knowledge", &job.corpus()?.knowledge)?, writer.store("language", &job.plan.additions)?);
+    let (knowledge, language) =
+        (writer.store("knowledge", &job.corpus()?.knowledge)?, writer.store("language", &job.plan.additions)?);
     writer.index.changes = revised.changes.clone();
     let manifest = &mut writer.index.manifest;
-    (manifest.settings, manifest.knowledge, manifest.language, manifest.pending) = (job.plan.settings.clone(), knowledge, language, None);
+    (manifest.settings, manifest.knowledge, manifest.language, manifest.pending) =
+        (job.plan.settings.clone(), knowledge, language, None);
     manifest.next_doc = batch.docs.end;
     manifest.live_rows = manifest.live_rows + rows - job.counted(Stage::Ids, REVISED);
     manifest.has_integer_ids &= layout.tables.any_id_type.is_integer();

@@ -30,10 +30,13 @@ pub(super) fn keys(task: &mut Task) -> Result<()> {
     let (recipe, exemptions) = (job.corpus()?.recipe(job), exemptions(task, task.number)?);
     let (prints, is_night) = (job.left(Stage::Normalise, task.number, &PRINTS)?, job.index.is_some());
     let (mut postings, mut spares, mut count) = (task.outbox(&POSTINGS), task.outbox(&SPARES), 0);
-    let (mut folded, mut maker, mut descriptions) = (String::new(), KeyMaker::default(), Vec::with_capacity(prints.len()));
+    let (mut folded, mut maker, mut descriptions) =
+        (String::new(), KeyMaker::default(), Vec::with_capacity(prints.len()));
     layout.each_row(&job.store, task.number, |doc, head, text| {
         let ((text_hash, status), exemption) = (prints[descriptions.len()], exemptions.get(&doc));
-        let is_spare = is_night && layout.origin(doc) == Origin::Input && matches!(exemption, Some(Exemption::Copy(..=SPARE_COPIES)));
+        let is_spare = is_night
+            && layout.origin(doc) == Origin::Input
+            && matches!(exemption, Some(Exemption::Copy(..=SPARE_COPIES)));
         if status != Status::Ok || exemption.is_some() && !is_spare {
             descriptions.push(Default::default());
             return Ok(());
@@ -41,8 +44,10 @@ pub(super) fn keys(task: &mut Task) -> Result<()> {
         let _room = job.budget.reserve(4 * text.len(), || format!("the text of {}", head.id))?;
         fold_into(text, &mut folded);
         maker.make(&recipe, &folded, head.traits.within);
-        let mark = Mark { signature: maker.signature, side: (head.traits.across & ((1 << Mark::SIDE_BITS) - 1)) as u32 };
-        let exact = (is_night || !job.plan.collapses_copies() || !head.traits.fields.is_empty()).then(|| KeyMaker::exact_key(text_hash, head.traits.within));
+        let mark =
+            Mark { signature: maker.signature, side: (head.traits.across & ((1 << Mark::SIDE_BITS) - 1)) as u32 };
+        let exact = (is_night || !job.plan.collapses_copies() || !head.traits.fields.is_empty())
+            .then(|| KeyMaker::exact_key(text_hash, head.traits.within));
         for key in maker.keys.iter().copied().chain(exact) {
             match is_spare {
                 true => spares.send(key.partition(shards), &(key.value(), doc))?,
@@ -114,7 +119,8 @@ pub(super) fn prune(task: &mut Task) -> Result<()> {
             index.compare_marks(&mut found, &descriptions[(doc - docs.start) as usize].0, matches)?;
         }
         capped += u64::from(choose(&mut found, matches));
-        candidates.extend((!found.is_empty()).then(|| (doc, found.iter().map(|&(earlier, _)| earlier).collect::<Vec<_>>())));
+        candidates
+            .extend((!found.is_empty()).then(|| (doc, found.iter().map(|&(earlier, _)| earlier).collect::<Vec<_>>())));
     }
     let mut earlier: Vec<DocId> = candidates.iter().flat_map(|(_, earlier)| earlier).copied().collect();
     task.report.count("pairs_sharing_a_key", evidence.len() as u64);

@@ -17,7 +17,9 @@ pub(super) fn timestamp() -> String {
 /// How long at least one of some tasks was at work, which leaves out the wait before a resume.
 fn busy_seconds(mut times: Vec<(u64, u64)>) -> f64 {
     times.sort_unstable();
-    let (busy, _) = times.into_iter().fold((0, 0), |(busy, until), (start, end)| (busy + end.saturating_sub(start.max(until)), until.max(end)));
+    let (busy, _) = times
+        .into_iter()
+        .fold((0, 0), |(busy, until), (start, end)| (busy + end.saturating_sub(start.max(until)), until.max(end)));
     busy as f64 / 1e6
 }
 
@@ -31,13 +33,30 @@ pub(super) fn record(job: &Job) -> Result<Record> {
         }
         let times: Vec<_> = sealed.reports.iter().map(|report| report.time).collect();
         let task_seconds = times.iter().map(|(start, end)| end.saturating_sub(*start)).sum::<u64>() as f64 / 1e6;
-        stages.push(StageRecord { stage: stage.to_string(), tasks: times.len(), seconds: busy_seconds(times), task_seconds, counts });
+        stages.push(StageRecord {
+            stage: stage.to_string(),
+            tasks: times.len(),
+            seconds: busy_seconds(times),
+            task_seconds,
+            counts,
+        });
     }
-    let mut counts = stages.iter().find(|stage| stage.stage == "write" || stage.stage == "keywords").map(|stage| stage.counts.clone()).unwrap_or_default();
+    let mut counts = stages
+        .iter()
+        .find(|stage| stage.stage == "write" || stage.stage == "keywords")
+        .map(|stage| stage.counts.clone())
+        .unwrap_or_default();
     counts.retain(|name, _| !name.ends_with("_bytes") && name != "s3_requests");
     counts.insert("text_bytes".to_owned(), job.layout()?.text_bytes);
-    counts.insert("earlier_documents".to_owned(), job.layout()?.reference.clone().count() as u64 + job.index.as_ref().map_or(0, |index| index.manifest.live_rows));
-    let caps = [(Stage::Block, "crowded_keys", "crowded_keys"), (Stage::Prune, "rows_with_more_matches", "rows_with_more_matches"), (Stage::Cluster(MAX_ROUNDS - 1), WAITING, "undecided_rows")];
+    counts.insert(
+        "earlier_documents".to_owned(),
+        job.layout()?.reference.clone().count() as u64 + job.index.as_ref().map_or(0, |index| index.manifest.live_rows),
+    );
+    let caps = [
+        (Stage::Block, "crowded_keys", "crowded_keys"),
+        (Stage::Prune, "rows_with_more_matches", "rows_with_more_matches"),
+        (Stage::Cluster(MAX_ROUNDS - 1), WAITING, "undecided_rows"),
+    ];
     let mut template: Vec<String> = Vec::new();
     for sentence in job.notes::<Vec<String>>(Stage::Write)?.into_iter().flatten() {
         template.extend((template.len() < MAX_FORM_SENTENCES && !template.contains(&sentence)).then_some(sentence));
@@ -54,7 +73,11 @@ pub(super) fn record(job: &Job) -> Result<Record> {
         skipped: plan.skipped.clone(),
         index: plan.night.as_ref().map(|night| night.place.clone()),
         counts,
-        caps: caps.into_iter().map(|(stage, count, name)| (name.to_owned(), job.counted(stage, count))).filter(|(_, count)| *count > 0).collect(),
+        caps: caps
+            .into_iter()
+            .map(|(stage, count, name)| (name.to_owned(), job.counted(stage, count)))
+            .filter(|(_, count)| *count > 0)
+            .collect(),
         template,
         stages,
         files,

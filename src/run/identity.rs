@@ -63,13 +63,19 @@ fn conflict(task: &Task, first: DocId, second: DocId) -> Result<Error> {
     let name = |file: u32| task.job.plan.files[file as usize].shown.clone();
     let problem = format!(
         "id {:?} has another text in {}, row {}. Use --row-ids if ids are not unique, or --on-duplicate-id last if the later row is the newer version",
-        second.id.to_string(), name(first.file), first.row + 1
+        second.id.to_string(),
+        name(first.file),
+        first.row + 1
     );
     Ok(Error::Row { file: name(second.file), row: second.row, problem })
 }
 
 /// For each id that the index has: its live rows with the id's text of tonight. Those with another are revised.
-fn known_rows(index: &Index, latest: &FxHashMap<u128, (u128, DocId)>, revised: &mut Vec<DocId>) -> Result<FxHashMap<u128, Vec<DocId>>> {
+fn known_rows(
+    index: &Index,
+    latest: &FxHashMap<u128, (u128, DocId)>,
+    revised: &mut Vec<DocId>,
+) -> Result<FxHashMap<u128, Vec<DocId>>> {
     let ids: Vec<u128> = latest.keys().copied().collect();
     let mut found = index.look_up(Purpose::LookUp, &ids.iter().map(|&id| id_key(id)).collect::<Vec<_>>())?;
     found.sort_unstable_by_key(|&(_, doc)| std::cmp::Reverse(doc));
@@ -85,14 +91,23 @@ fn known_rows(index: &Index, latest: &FxHashMap<u128, (u128, DocId)>, revised: &
 }
 
 pub(super) fn ids(task: &mut Task) -> Result<()> {
-    let (plan, mut note, mut latest) = (&task.job.plan, IdsNote::default(), FxHashMap::<u128, (u128, DocId)>::default());
+    let (plan, mut note, mut latest) =
+        (&task.job.plan, IdsNote::default(), FxHashMap::<u128, (u128, DocId)>::default());
     task.receive(&[Stage::Normalise], &BY_ID, |row| match latest.insert(row.id, (row.text, row.doc)) {
         // The reference set has ids of its own, and comes first.
         _ if row.is_reference => Ok(_ = latest.remove(&row.id)),
-        Some((text, first)) if text != row.text && plan.settings.on_duplicate_id == OnDuplicateId::Error => Err(conflict(task, first, row.doc)?),
+        Some((text, first)) if text != row.text && plan.settings.on_duplicate_id == OnDuplicateId::Error => {
+            Err(conflict(task, first, row.doc)?)
+        }
         _ => Ok(()),
     })?;
-    let mut known = task.job.index.as_ref().map(|index| known_rows(index, &latest, &mut note.revised)).transpose()?.unwrap_or_default();
+    let mut known = task
+        .job
+        .index
+        .as_ref()
+        .map(|index| known_rows(index, &latest, &mut note.revised))
+        .transpose()?
+        .unwrap_or_default();
     let (mut exemptions, mut by_text, mut unknown) = (task.outbox(&EXEMPTIONS), task.outbox(&BY_TEXT), 0);
     task.receive(&[Stage::Normalise], &BY_ID, |row| {
         if !row.is_reference {
@@ -105,7 +120,11 @@ pub(super) fn ids(task: &mut Task) -> Result<()> {
             unknown += 1;
         }
         let text = row.text ^ u128::from(mix(row.group, 11));
-        if row.is_comparable && plan.collapses_copies() { by_text.send_by(text, &(text, row.doc, row.rank)) } else { Ok(()) }
+        if row.is_comparable && plan.collapses_copies() {
+            by_text.send_by(text, &(text, row.doc, row.rank))
+        } else {
+            Ok(())
+        }
     })?;
     task.report.count(UNKNOWN, unknown);
     task.report.count(REVISED, note.revised.len() as u64);
@@ -143,7 +162,9 @@ pub(super) fn copies(task: &mut Task) -> Result<()> {
     })?;
     let (mut exemptions, mut copies, mut count) = (task.outbox(&EXEMPTIONS), task.outbox(&COPIES), 0);
     task.receive(&[Stage::Ids], &BY_TEXT, |(text, doc, _)| {
-        let Some(((.., leader), seen)) = best.get_mut(&text).filter(|((.., leader), _)| *leader != doc) else { return Ok(()) };
+        let Some(((.., leader), seen)) = best.get_mut(&text).filter(|((.., leader), _)| *leader != doc) else {
+            return Ok(());
+        };
         (*seen, count) = (seen.saturating_add(1), count + 1);
         exemptions.send_to(doc, &(doc, Exemption::Copy(*seen)))?;
         if input.contains(&doc) { copies.send_to(*leader, &(*leader, doc)) } else { Ok(()) }
@@ -156,6 +177,8 @@ pub(super) fn copies(task: &mut Task) -> Result<()> {
 /// The rows of a shard that are not scored, and why.
 pub(super) fn exemptions(task: &Task, shard: usize) -> Result<FxHashMap<DocId, Exemption>> {
     let mut exemptions = FxHashMap::default();
-    task.receive_as(shard, &[Stage::Ids, Stage::Copies], &EXEMPTIONS, |(doc, exemption)| Ok(_ = exemptions.insert(doc, exemption)))?;
+    task.receive_as(shard, &[Stage::Ids, Stage::Copies], &EXEMPTIONS, |(doc, exemption)| {
+        Ok(_ = exemptions.insert(doc, exemption))
+    })?;
     Ok(exemptions)
 }

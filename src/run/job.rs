@@ -103,7 +103,11 @@ impl Job {
         let job = Self {
             store: Store::new(plan.work.clone(), budget.blobs, patience),
             language: Language::new(&plan.additions),
-            index: plan.night.as_ref().map(|night| Index::new(night.place.clone(), night.manifest.clone())).transpose()?,
+            index: plan
+                .night
+                .as_ref()
+                .map(|night| Index::new(night.place.clone(), night.manifest.clone()))
+                .transpose()?,
             pool: rayon::ThreadPoolBuilder::new().num_threads(budget.workers).build().map_err(Error::failed)?,
             budget,
             plan,
@@ -144,14 +148,23 @@ impl Job {
 
     /// The notes of a stage's tasks.
     pub(super) fn notes<T: BorshDeserialize>(&self, stage: Stage) -> Result<Vec<T>> {
-        self.sealed(stage).map_or(Ok(Vec::new()), |sealed| sealed.reports.iter().map(|report| decode(&report.note)).collect())
+        self.sealed(stage)
+            .map_or(Ok(Vec::new()), |sealed| sealed.reports.iter().map(|report| decode(&report.note)).collect())
     }
 
     /// The record that a task left, or an empty one if it left none.
-    pub(super) fn left<T: BorshDeserialize + Default>(&self, stage: Stage, task: usize, channel: &Channel<T>) -> Result<T> {
+    pub(super) fn left<T: BorshDeserialize + Default>(
+        &self,
+        stage: Stage,
+        task: usize,
+        channel: &Channel<T>,
+    ) -> Result<T> {
         let sealed = self.sealed(stage);
         let blobs = sealed.as_ref().and_then(|sealed| sealed.reports.get(task)).map_or(&[][..], |report| &report.blobs);
-        blobs.iter().find(|(name, _)| name == channel.name).map_or(Ok(T::default()), |(_, receipt)| decode(&self.store.get(receipt)?.read_all()?))
+        blobs
+            .iter()
+            .find(|(name, _)| name == channel.name)
+            .map_or(Ok(T::default()), |(_, receipt)| decode(&self.store.get(receipt)?.read_all()?))
     }
 
     pub(super) fn layout(&self) -> Result<&Layout> {
@@ -180,10 +193,19 @@ impl Job {
                 return Ok(false);
             }
         }
-        let index_files = report.key_files.iter().map(|keys| &keys.file).chain(report.row_files.iter().map(|rows| &rows.file));
-        let index_files = self.index.iter().flat_map(|index| index_files.clone().map(|file| (vec![file.place(&index.place)], file.size)));
-        let output_files = report.written.iter().map(|file| (vec![self.plan.staged().join(&file.name), self.plan.out.join(&file.name)], file.size));
-        Ok(index_files.chain(output_files).all(|(places, size)| places.iter().any(|place| place.entry().ok().flatten().is_some_and(|entry| entry.size == size))))
+        let index_files =
+            report.key_files.iter().map(|keys| &keys.file).chain(report.row_files.iter().map(|rows| &rows.file));
+        let index_files = self
+            .index
+            .iter()
+            .flat_map(|index| index_files.clone().map(|file| (vec![file.place(&index.place)], file.size)));
+        let output_files = report
+            .written
+            .iter()
+            .map(|file| (vec![self.plan.staged().join(&file.name), self.plan.out.join(&file.name)], file.size));
+        Ok(index_files.chain(output_files).all(|(places, size)| {
+            places.iter().any(|place| place.entry().ok().flatten().is_some_and(|entry| entry.size == size))
+        }))
     }
 
     /// Whether the work that was found done can be built on. A power cut can leave a marker without its blobs.
@@ -196,12 +218,18 @@ impl Job {
             unsealed.extend(self.reports(*stage)?.into_iter().flatten());
         }
         reports.extend(&unsealed);
-        self.pool.install(|| reports.par_iter().map(|report| self.is_intact(report, &used_up)).try_reduce(|| true, |a, b| Ok(a && b)))
+        self.pool.install(|| {
+            reports.par_iter().map(|report| self.is_intact(report, &used_up)).try_reduce(|| true, |a, b| Ok(a && b))
+        })
     }
 
     fn reports(&self, stage: Stage) -> Result<Vec<Option<Report>>> {
         let found = |task| self.store.find(&marker(stage, task))?.map(|bytes| decode(&bytes)).transpose();
-        if self.store.is_fresh(&stage.to_string())? { Ok((0..stage.tasks(self)?).map(|_| None).collect()) } else { (0..stage.tasks(self)?).map(found).collect() }
+        if self.store.is_fresh(&stage.to_string())? {
+            Ok((0..stage.tasks(self)?).map(|_| None).collect())
+        } else {
+            (0..stage.tasks(self)?).map(found).collect()
+        }
     }
 
     /// The first stage that is not done, and its tasks that are not. Stages whose tasks are all done are sealed.
@@ -218,7 +246,11 @@ impl Job {
             }
             self.remember(stage, reports);
             for (_, sealed) in self.done() {
-                stage.uses_up().iter().flat_map(|channel| sealed.blobs(channel)).for_each(|receipt| self.store.release(receipt));
+                stage
+                    .uses_up()
+                    .iter()
+                    .flat_map(|channel| sealed.blobs(channel))
+                    .for_each(|receipt| self.store.release(receipt));
             }
         }
         Ok(None)
@@ -245,8 +277,13 @@ impl Job {
     /// Runs some tasks of a stage. A task that is done already, or that another process is running, does no harm.
     pub fn run(&self, stage: Stage, tasks: &[usize], progress: &Progress) -> Result<()> {
         let order = Stage::order(&self.plan.goal);
-        if let Some(earlier) = order.iter().take_while(|&&earlier| earlier != stage).find(|&&earlier| self.sealed(earlier).is_none()) {
-            return Err(Error::setting(stage, format!("stage {earlier} is not done; `leitong next` names the tasks to run")));
+        if let Some(earlier) =
+            order.iter().take_while(|&&earlier| earlier != stage).find(|&&earlier| self.sealed(earlier).is_none())
+        {
+            return Err(Error::setting(
+                stage,
+                format!("stage {earlier} is not done; `leitong next` names the tasks to run"),
+            ));
         }
         let count = stage.tasks(self)?;
         if let Some(task) = tasks.iter().find(|&&task| task >= count) {
@@ -260,8 +297,11 @@ impl Job {
         self.on_all_workers(|| {
             loop {
                 let at = next.fetch_add(1, Ordering::Relaxed);
-                let Some(&number) = tasks.get(at).filter(|_| !has_failed.load(Ordering::Relaxed)) else { return Ok(()) };
-                let mut task = Task { job: self, layout, stage, number, report: Report { time: (now(), 0), ..Report::default() } };
+                let Some(&number) = tasks.get(at).filter(|_| !has_failed.load(Ordering::Relaxed)) else {
+                    return Ok(());
+                };
+                let mut task =
+                    Task { job: self, layout, stage, number, report: Report { time: (now(), 0), ..Report::default() } };
                 if let Err(error) = stage.run(&mut task).and_then(|()| self.finish(stage, number, task.report)) {
                     has_failed.store(true, Ordering::Relaxed);
                     return Err((number, error));

@@ -26,7 +26,13 @@ pub(super) struct Fetcher<'a> {
 impl<'a> Fetcher<'a> {
     pub fn new(task: &Task<'a>) -> Self {
         let own = task.layout.shards.get(task.number).filter(|_| task.job.plan.is_remote());
-        Self { job: task.job, layout: task.layout, own_chunks: own.map_or(0..0, |shard| shard.chunks.clone()), loaded: FxHashMap::default(), parcels: FxHashMap::default() }
+        Self {
+            job: task.job,
+            layout: task.layout,
+            own_chunks: own.map_or(0..0, |shard| shard.chunks.clone()),
+            loaded: FxHashMap::default(),
+            parcels: FxHashMap::default(),
+        }
     }
 
     /// The bytes of a row's head (0) or text (1).
@@ -96,7 +102,14 @@ impl<'a> Judge<'a> {
             return Ok(index.row(doc, &mut self.near)?.filter(|_| !index.is_dead(doc)).map(|row| {
                 let keeper = index.keeper_of(row).cloned();
                 let released_from = row.keeper.as_ref().filter(|_| keeper.is_none()).map(|former| former.id.clone());
-                Contender { party: row.party(), rank: Vec::new(), traits: row.traits.clone(), text: row.text.clone().into(), keeper, released_from }
+                Contender {
+                    party: row.party(),
+                    rank: Vec::new(),
+                    traits: row.traits.clone(),
+                    text: row.text.clone().into(),
+                    keeper,
+                    released_from,
+                }
             }));
         }
         let (Head { id, rank, traits, .. }, text) = (self.fetcher.head(doc)?, self.fetcher.cell(doc, 1)?);
@@ -111,18 +124,26 @@ impl<'a> Judge<'a> {
         }
         let (mut a, mut b) = if x.claim() < y.claim() { (x, y) } else { (y, x) };
         let (text_a, text_b) = (text_in(&a.text)?, text_in(&b.text)?);
-        let _room = job.budget.reserve(Scorer::memory_for(text_a, text_b), || format!("comparing {} with {}", a.party.id, b.party.id))?;
+        let _room = job
+            .budget
+            .reserve(Scorer::memory_for(text_a, text_b), || format!("comparing {} with {}", a.party.id, b.party.id))?;
         let mut verdict = self.scorer.compare(text_a, text_b);
         if verdict.relation == Relation::Different {
             return Ok(None);
         }
         let threshold = settings.threshold as f32;
         verdict.draw_line(threshold);
-        let fields: Vec<f32> = a.traits.fields.iter().zip(&b.traits.fields).map(|(a, b)| self.scorer.compare(a, b).semantic).collect();
+        let fields: Vec<f32> =
+            a.traits.fields.iter().zip(&b.traits.fields).map(|(a, b)| self.scorer.compare(a, b).semantic).collect();
         if !fields.is_empty() {
             // Fields can keep two rows apart, but cannot make one a duplicate of the other.
             let text_score = verdict.score;
-            verdict.score += settings.fields.values().zip(&fields).map(|(&weight, similarity)| weight as f32 * (similarity - text_score)).sum::<f32>();
+            verdict.score += settings
+                .fields
+                .values()
+                .zip(&fields)
+                .map(|(&weight, similarity)| weight as f32 * (similarity - text_score))
+                .sum::<f32>();
             if verdict.relation.is_duplicate() && verdict.score < threshold {
                 verdict.relation = Relation::Similar;
             }
@@ -132,13 +153,19 @@ impl<'a> Judge<'a> {
         }
         // A revision is not dropped for a row that was only ever a copy of its own old text.
         let is_own_copy = a.released_from.as_ref().is_some_and(|former| former.hash() == b.party.id.hash());
-        let drops = settings.drops(verdict.relation) && b.party.origin == Origin::Input && a.keeper.is_none() && !is_own_copy;
+        let drops =
+            settings.drops(verdict.relation) && b.party.origin == Origin::Input && a.keeper.is_none() && !is_own_copy;
         Ok(Some(Ruling { pair: Pair { a: a.party.clone(), b: b.party.clone(), verdict, fields }, drops }))
     }
 
     /// The pair, if row `doc` may be dropped for row `keeper`, and the keeper's rank.
     pub fn try_to_drop(&mut self, doc: DocId, keeper: DocId) -> Result<Option<(Pair, Vec<u8>)>> {
-        let (Some(row), Some(rival)) = (self.fetch(doc)?, self.fetch(keeper)?.filter(|_| doc != keeper)) else { return Ok(None) };
-        Ok(self.rule(&rival, &row)?.filter(|ruling| ruling.drops && ruling.pair.b.doc == doc).map(|ruling| (ruling.pair, rival.rank)))
+        let (Some(row), Some(rival)) = (self.fetch(doc)?, self.fetch(keeper)?.filter(|_| doc != keeper)) else {
+            return Ok(None);
+        };
+        Ok(self
+            .rule(&rival, &row)?
+            .filter(|ruling| ruling.drops && ruling.pair.b.doc == doc)
+            .map(|ruling| (ruling.pair, rival.rank)))
     }
 }

@@ -18,19 +18,29 @@ const PART_BYTES: usize = 16 << 20;
 pub(super) fn write(task: &mut Task) -> Result<()> {
     let (job, layout, plan) = (task.job, task.layout, &task.job.plan);
     let split = plan.reference_splits() + task.number;
-    let changed = |file: usize| Error::input(&plan.files[file].shown, "it changed while the job ran; run the command again");
-    if let Some(file) = plan.splits[split].files.clone().find(|&file| plan.files[file].entry.place.entry().ok().flatten().as_ref() != Some(&plan.files[file].entry)) {
+    let changed =
+        |file: usize| Error::input(&plan.files[file].shown, "it changed while the job ran; run the command again");
+    if let Some(file) = plan.splits[split]
+        .files
+        .clone()
+        .find(|&file| plan.files[file].entry.place.entry().ok().flatten().as_ref() != Some(&plan.files[file].entry))
+    {
         return Err(changed(file));
     }
     let docs = layout.split_starts[split]..layout.split_starts[split + 1];
-    let span = |part: &std::ops::Range<usize>| layout.shards[part.start].docs.start..layout.shards[part.end - 1].docs.end;
+    let span =
+        |part: &std::ops::Range<usize>| layout.shards[part.start].docs.start..layout.shards[part.end - 1].docs.end;
     let mut keeps = Vec::new();
-    for (part, span) in layout.parts.iter().map(span).enumerate().filter(|(_, span)| span.start < docs.end && docs.start < span.end) {
+    for (part, span) in
+        layout.parts.iter().map(span).enumerate().filter(|(_, span)| span.start < docs.end && docs.start < span.end)
+    {
         let flags = job.left(Stage::Write, part, &KEEPS)?.into_iter().zip(span);
         keeps.extend(flags.filter(|(_, doc)| docs.contains(doc)).map(|(keep, _)| keep));
     }
 
-    let schema = batch_of(layout.kept.iter().map(|(name, data_type)| (name.clone(), new_empty_array(data_type))).collect(), 0)?.schema();
+    let schema =
+        batch_of(layout.kept.iter().map(|(name, data_type)| (name.clone(), new_empty_array(data_type))).collect(), 0)?
+            .schema();
     let (mut part, mut keeps, number) = (PartWriter::new(schema.clone())?, &keeps[..], task.number);
     let mut finish = |part: PartWriter| {
         let name = format!("kept/part-{number:05}-{:04}.parquet", task.report.written.len());

@@ -9,7 +9,9 @@ use crate::text::fold_into;
 
 pub(super) fn write(task: &mut Task) -> Result<()> {
     let (job, layout) = (task.job, task.layout);
-    let (Goal::Keywords { top }, Some(rarities)) = (&job.plan.goal, job.corpus()?.rarities.first()) else { return Ok(()) };
+    let (Goal::Keywords { top }, Some(rarities)) = (&job.plan.goal, job.corpus()?.rarities.first()) else {
+        return Ok(());
+    };
     let mut part = PartWriter::new(layout.tables.keywords(&[])?.schema())?;
     let (mut folded, mut terms, mut ranker) = (String::new(), Terms::default(), Ranker::default());
     for shard in layout.parts[task.number].clone() {
@@ -19,7 +21,10 @@ pub(super) fn write(task: &mut Task) -> Result<()> {
             fold_into(text, &mut folded);
             terms.count(&job.language, &folded, &[0..folded.len()], true);
             let keywords = ranker.rank(&terms, rarities, job.plan.settings.keywords, *top);
-            Ok(rows.push((head.id, keywords.iter().map(|keyword| (folded[keyword.span.clone()].to_owned(), keyword.weight)).collect())))
+            Ok(rows.push((
+                head.id,
+                keywords.iter().map(|keyword| (folded[keyword.span.clone()].to_owned(), keyword.weight)).collect(),
+            )))
         })?;
         task.report.count("documents", rows.len() as u64);
         part.write(&layout.tables.keywords(&rows)?)?;

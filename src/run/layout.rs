@@ -115,7 +115,8 @@ impl Layout {
 
         let weight = |chunk: usize| chunks[chunk].text_bytes + ROW_BYTES * chunks[chunk].rows as u64;
         let wanted = if plan.is_distributed || plan.is_remote() { DISTRIBUTED_SHARDS } else { LOCAL_SHARDS };
-        let target = ((0..chunks.len()).map(weight).sum::<u64>() / wanted).clamp(*SHARD_BYTES.start(), *SHARD_BYTES.end());
+        let target =
+            ((0..chunks.len()).map(weight).sum::<u64>() / wanted).clamp(*SHARD_BYTES.start(), *SHARD_BYTES.end());
         let mut shards = runs(0..reference_chunks, target, weight);
         let reference_shards = shards.len();
         shards.extend(runs(reference_chunks..chunks.len(), target, weight));
@@ -126,21 +127,38 @@ impl Layout {
 
         let (id_type, settings) = (columns.id_type(), &plan.settings);
         let has_others = plan.night.is_some() || plan.reference_files > 0;
-        let any_id_type = match any_text_ids || plan.night.as_ref().is_some_and(|night| !night.manifest.has_integer_ids) {
+        let any_id_type = match any_text_ids || plan.night.as_ref().is_some_and(|night| !night.manifest.has_integer_ids)
+        {
             true => DataType::Utf8,
             false if has_others => DataType::Int64,
             false => id_type.clone(),
         };
         // Bytes that are no text must come out as they went in.
-        let holds_bad_text = |name: &String| columns.has_bad_text && settings.text_columns.iter().any(|text| text.eq_ignore_ascii_case(name));
+        let holds_bad_text = |name: &String| {
+            columns.has_bad_text && settings.text_columns.iter().any(|text| text.eq_ignore_ascii_case(name))
+        };
         let finish = |types: &[(String, DataType)]| {
-            types.iter().map(|(name, found)| (name.clone(), if holds_bad_text(name) { DataType::Binary } else { portable(found) })).collect()
+            types
+                .iter()
+                .map(|(name, found)| {
+                    (name.clone(), if holds_bad_text(name) { DataType::Binary } else { portable(found) })
+                })
+                .collect()
         };
         Ok(Self {
             reference: first..starts[reference_chunks],
-            shards: shards.into_iter().map(|chunks| Shard { docs: starts[chunks.start]..starts[chunks.end], chunks }).collect(),
+            shards: shards
+                .into_iter()
+                .map(|chunks| Shard { docs: starts[chunks.start]..starts[chunks.end], chunks })
+                .collect(),
             text_bytes: chunks.iter().map(|chunk| chunk.text_bytes).sum(),
-            tables: Tables { id_type, any_id_type, is_audit: settings.passages, fields: settings.fields.keys().cloned().collect(), carried: finish(&columns.carried) },
+            tables: Tables {
+                id_type,
+                any_id_type,
+                is_audit: settings.passages,
+                fields: settings.fields.keys().cloned().collect(),
+                carried: finish(&columns.carried),
+            },
             kept: finish(&columns.all),
             chunks,
             starts,
@@ -170,7 +188,11 @@ impl Layout {
     /// The shard that has a row. Those of the index are spread over all.
     #[inline]
     pub fn shard_of(&self, doc: DocId) -> usize {
-        if doc < self.reference.start { doc as usize % self.shards.len() } else { self.shards.partition_point(|shard| shard.docs.end <= doc) }
+        if doc < self.reference.start {
+            doc as usize % self.shards.len()
+        } else {
+            self.shards.partition_point(|shard| shard.docs.end <= doc)
+        }
     }
 
     /// The chunk that has a row, and its place in it.
@@ -180,7 +202,12 @@ impl Layout {
     }
 
     /// Calls `visit` with each row of a shard, in order.
-    pub fn each_row(&self, store: &Store, shard: usize, mut visit: impl FnMut(DocId, Head, &str) -> Result<()>) -> Result<()> {
+    pub fn each_row(
+        &self,
+        store: &Store,
+        shard: usize,
+        mut visit: impl FnMut(DocId, Head, &str) -> Result<()>,
+    ) -> Result<()> {
         for chunk in self.shards[shard].chunks.clone() {
             let texts = self.chunks[chunk].texts(store)?.load()?;
             for (row, head) in self.chunks[chunk].all_heads(store)?.into_iter().enumerate() {

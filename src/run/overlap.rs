@@ -11,11 +11,18 @@ use crate::text::{Origin, fold, sentences};
 pub(super) const COVERED: Channel<(DocId, Range<u32>)> = Channel::new("covered");
 
 /// The share of a text's letters and digits that lie in `covered`. Each sentence of the form is passed to `ignored`.
-pub(super) fn rate(text: &str, mut covered: Vec<Range<u32>>, recurring: &Recurring, mut ignored: impl FnMut(&str)) -> f32 {
+pub(super) fn rate(
+    text: &str,
+    mut covered: Vec<Range<u32>>,
+    recurring: &Recurring,
+    mut ignored: impl FnMut(&str),
+) -> f32 {
     let mut form: Vec<Range<usize>> = Vec::new();
     if recurring.has_form() {
         let (folded, origin) = (fold(text), Origin::new(text));
-        form.extend(sentences(&folded).filter(|span| recurring.is_form(&folded[span.clone()])).map(|span| origin.range(span)));
+        form.extend(
+            sentences(&folded).filter(|span| recurring.is_form(&folded[span.clone()])).map(|span| origin.range(span)),
+        );
         form.iter().for_each(|sentence| ignored(&text[sentence.clone()]));
     }
     if covered.is_empty() {

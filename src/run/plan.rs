@@ -98,7 +98,12 @@ pub struct Plan {
 
 fn entries(path: &Path) -> Result<Vec<(usize, String)>> {
     let text = input::read_text(path, None)?;
-    Ok(text.lines().map(|line| line.trim().to_owned()).enumerate().filter(|(_, line)| !line.is_empty() && !line.starts_with('#')).collect())
+    Ok(text
+        .lines()
+        .map(|line| line.trim().to_owned())
+        .enumerate()
+        .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+        .collect())
 }
 
 /// Reads the dictionary and the stop words that settings name.
@@ -111,7 +116,13 @@ pub fn additions(settings: &Settings) -> Result<Additions> {
                 [] => (None, None),
                 [only] => (only.parse().ok(), Some(only).filter(|tag| tag.parse::<usize>().is_err())),
                 [frequency, tag] if frequency.parse::<usize>().is_ok() => (frequency.parse().ok(), Some(tag)),
-                _ => return Err(Error::Row { file: path.display().to_string(), row: number as u64, problem: "write a word, then if you like its frequency and its tag".into() }),
+                _ => {
+                    return Err(Error::Row {
+                        file: path.display().to_string(),
+                        row: number as u64,
+                        problem: "write a word, then if you like its frequency and its tag".into(),
+                    });
+                }
             };
             additions.words.push(UserWord { word: fold(parts[0]), frequency, tag: tag.map(str::to_owned) });
         }
@@ -124,21 +135,38 @@ pub fn additions(settings: &Settings) -> Result<Additions> {
 
 fn splits(files: &[InputFile], first: usize) -> Result<Vec<Split>> {
     let is_large = |file: &InputFile| file.format == Format::Parquet && file.entry.size >= SPLIT_BYTES / 4;
-    let groups: Vec<_> = files.par_iter().map(|file| is_large(file).then(|| input::row_groups(file)).transpose()).collect();
+    let groups: Vec<_> =
+        files.par_iter().map(|file| is_large(file).then(|| input::row_groups(file)).transpose()).collect();
     let mut splits: Vec<Split> = Vec::new();
     for ((file, groups), number) in files.iter().zip(groups).zip(first..) {
         let Some(groups) = groups?.filter(|groups| !groups.is_empty()) else {
             match splits.last_mut() {
-                Some(last) if last.row_groups.is_none() && last.bytes < SPLIT_BYTES && last.files.len() < SPLIT_FILES => (last.files.end, last.bytes) = (number + 1, last.bytes + file.entry.size),
-                _ => splits.push(Split { files: number..number + 1, row_groups: None, first_row: 0, bytes: file.entry.size }),
+                Some(last)
+                    if last.row_groups.is_none() && last.bytes < SPLIT_BYTES && last.files.len() < SPLIT_FILES =>
+                {
+                    (last.files.end, last.bytes) = (number + 1, last.bytes + file.entry.size)
+                }
+                _ => splits.push(Split {
+                    files: number..number + 1,
+                    row_groups: None,
+                    first_row: 0,
+                    bytes: file.entry.size,
+                }),
             }
             continue;
         };
         let mut first_row = 0;
         for (group, (rows, bytes)) in groups.into_iter().enumerate() {
             match splits.last_mut() {
-                Some(Split { row_groups: Some(last), bytes: so_far, .. }) if group > 0 && *so_far < SPLIT_BYTES => (last.end, *so_far) = (group + 1, *so_far + bytes),
-                _ => splits.push(Split { files: number..number + 1, row_groups: Some(group..group + 1), first_row, bytes }),
+                Some(Split { row_groups: Some(last), bytes: so_far, .. }) if group > 0 && *so_far < SPLIT_BYTES => {
+                    (last.end, *so_far) = (group + 1, *so_far + bytes)
+                }
+                _ => splits.push(Split {
+                    files: number..number + 1,
+                    row_groups: Some(group..group + 1),
+                    first_row,
+                    bytes,
+                }),
             }
             first_row += rows;
         }
@@ -149,8 +177,14 @@ fn splits(files: &[InputFile], first: usize) -> Result<Vec<Split>> {
 /// A hash of a file's two ends, since a copy can keep the size and the time of the file that it replaces.
 fn ends_hash(file: &InputFile) -> u64 {
     let (size, ends) = (file.entry.size, file.entry.size.min(1 << 12));
-    let blob = Some(&file.entry.place).filter(|place| place.local().is_some()).and_then(|place| Blob::open(place, size).ok());
-    blob.map_or(0, |blob| [0..ends, size - ends..size].map(|end| blob.read(end).map_or(0, |bytes| xxh3_64(&bytes))).into_iter().fold(0, crate::text::mix))
+    let blob =
+        Some(&file.entry.place).filter(|place| place.local().is_some()).and_then(|place| Blob::open(place, size).ok());
+    blob.map_or(0, |blob| {
+        [0..ends, size - ends..size]
+            .map(|end| blob.read(end).map_or(0, |bytes| xxh3_64(&bytes)))
+            .into_iter()
+            .fold(0, crate::text::mix)
+    })
 }
 
 fn hash_of(value: &impl Serialize) -> Result<String> {
@@ -163,7 +197,10 @@ impl Plan {
         let settings = request.settings.clone();
         settings.check()?;
         if request.index.is_some() && settings.row_ids {
-            return Err(Error::setting("--row-ids", "an index knows rows by ids that last, and these change with every file; name the ids with --id-column"));
+            return Err(Error::setting(
+                "--row-ids",
+                "an index knows rows by ids that last, and these change with every file; name the ids with --id-column",
+            ));
         }
         let out = request.out.absolute();
         let work_root = match &request.work {
@@ -179,14 +216,44 @@ impl Plan {
         skipped.extend(also_skipped);
 
         let encoding = settings.encoding.as_deref().map(input::encoding_named).transpose()?;
-        let template = settings.template.as_deref().map(|path| input::read_document(path, None).or_else(|_| input::read_document(path, encoding)));
+        let template = settings
+            .template
+            .as_deref()
+            .map(|path| input::read_document(path, None).or_else(|_| input::read_document(path, encoding)));
         let (template, additions) = (template.transpose()?.map(|text| fold(&text)), additions(&settings)?);
         let (version, index) = (env!("CARGO_PKG_VERSION").to_owned(), request.index.as_ref().map(Place::absolute));
         let ends: Vec<u64> = files.par_iter().map(ends_hash).collect();
-        let job = hash_of(&(&version, &request.goal, &settings, &additions, &template, &files, reference_files, ends, index))?;
+        let job = hash_of(&(
+            &version,
+            &request.goal,
+            &settings,
+            &additions,
+            &template,
+            &files,
+            reference_files,
+            ends,
+            index,
+        ))?;
         let Request { goal, overwrite, is_distributed, .. } = request.clone();
         let work = work_root.join(&hash_of(&(&job, is_distributed))?[..16]);
-        Ok(Self { version, job, goal, settings, additions, template, files, reference_files, skipped, splits: all_splits, night: None, out, overwrite, work_root, work, is_distributed })
+        Ok(Self {
+            version,
+            job,
+            goal,
+            settings,
+            additions,
+            template,
+            files,
+            reference_files,
+            skipped,
+            splits: all_splits,
+            night: None,
+            out,
+            overwrite,
+            work_root,
+            work,
+            is_distributed,
+        })
     }
 
     /// Makes the job a night of an index. Work done against another state of the index is then not reused.

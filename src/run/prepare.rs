@@ -30,11 +30,14 @@ const RECURRING: Channel<Recurring> = Channel::new("recurring");
 pub(super) fn normalise(task: &mut Task) -> Result<()> {
     let (job, layout, settings) = (task.job, task.layout, &task.job.plan.settings);
     let is_dedup = job.plan.goal == Goal::Dedup;
-    let word_step = layout.text_bytes.div_ceil((layout.text_bytes / 16).clamp(*SAMPLE_BYTES.start(), *SAMPLE_BYTES.end())).max(1);
+    let word_step =
+        layout.text_bytes.div_ceil((layout.text_bytes / 16).clamp(*SAMPLE_BYTES.start(), *SAMPLE_BYTES.end())).max(1);
     let form_step = word_step.min(layout.rows() / FORM_DOCUMENTS).max(1);
-    let (edge_step, infers_form) = (layout.rows().div_ceil(BOILERPLATE_DOCUMENTS).max(1), settings.passages && job.plan.template.is_none());
+    let (edge_step, infers_form) =
+        (layout.rows().div_ceil(BOILERPLATE_DOCUMENTS).max(1), settings.passages && job.plan.template.is_none());
     let (mut sample, mut sightings, mut prints) = (Sample::default(), Sightings::default(), Vec::new());
-    let (mut folded, mut terms, mut spans, mut by_id) = (String::new(), Terms::default(), Vec::new(), task.outbox(&BY_ID));
+    let (mut folded, mut terms, mut spans, mut by_id) =
+        (String::new(), Terms::default(), Vec::new(), task.outbox(&BY_ID));
     layout.each_row(&job.store, task.number, |doc, head, text| {
         // By hash, since every tenth row may well be of one kind.
         let is_sampled = |step: u64| mix(doc - layout.reference.start, 10).is_multiple_of(step);
@@ -62,7 +65,10 @@ pub(super) fn normalise(task: &mut Task) -> Result<()> {
         // Rows whose fields differ may score under the threshold, so neither can stand for the other.
         let group = head.traits.fields.iter().fold(head.traits.within, |group, field| mix(group, word_hash(field)));
         let is_reference = layout.origin(doc) == Origin::Reference;
-        by_id.send_by(id, &Identity { id, text, group, doc, is_comparable: status == Status::Ok, is_reference, rank: head.rank })
+        by_id.send_by(
+            id,
+            &Identity { id, text, group, doc, is_comparable: status == Status::Ok, is_reference, rank: head.rank },
+        )
     })?;
     task.post(by_id)?;
     task.leave(&PRINTS, &prints)?;
@@ -73,11 +79,18 @@ pub(super) fn normalise(task: &mut Task) -> Result<()> {
 pub(super) fn statistics(task: &mut Task) -> Result<()> {
     let (job, shards) = (task.job, 0..task.layout.shards.len());
     if task.number == 0 {
-        let statistics = Statistics::from_samples(shards.map(|shard| job.left(Stage::Normalise, shard, &SAMPLE)).collect::<Result<Vec<_>>>()?);
+        let statistics = Statistics::from_samples(
+            shards.map(|shard| job.left(Stage::Normalise, shard, &SAMPLE)).collect::<Result<Vec<_>>>()?,
+        );
         task.report.count("sampled", statistics.documents());
         task.leave(&STATISTICS, &statistics)
     } else {
-        task.leave(&RECURRING, &Recurring::count(shards.map(|shard| job.left(Stage::Normalise, shard, &SIGHTINGS)).collect::<Result<Vec<_>>>()?))
+        task.leave(
+            &RECURRING,
+            &Recurring::count(
+                shards.map(|shard| job.left(Stage::Normalise, shard, &SIGHTINGS)).collect::<Result<Vec<_>>>()?,
+            ),
+        )
     }
 }
 
@@ -95,7 +108,8 @@ impl Corpus {
         let (tonight, rows) = (job.left(Stage::Statistics, 0, &STATISTICS)?, job.layout()?.input().end);
         // Every set of statistics costs each later night its look-ups, so a new one must be much better or much newer.
         let is_worth_keeping = knowledge.statistics.first().is_none_or(|(latest, rows_then)| {
-            tonight.documents() >= 4 * latest.documents().max(100) || rows >= 16 * rows_then && tonight.documents() * 2 >= latest.documents().max(200)
+            tonight.documents() >= 4 * latest.documents().max(100)
+                || rows >= 16 * rows_then && tonight.documents() * 2 >= latest.documents().max(200)
         });
         if is_worth_keeping {
             knowledge.statistics.insert(0, (tonight, rows));
@@ -104,11 +118,21 @@ impl Corpus {
         let mut recurring = knowledge.recurring.clone();
         job.plan.template.iter().for_each(|form| recurring.set_form(form));
         let sets = knowledge.statistics.iter().filter(|_| job.plan.settings.keywords != Method::None);
-        Ok(Self { rarities: sets.map(|(statistics, _)| Rarities::new(statistics, &job.language)).collect(), recurring, knowledge })
+        Ok(Self {
+            rarities: sets.map(|(statistics, _)| Rarities::new(statistics, &job.language)).collect(),
+            recurring,
+            knowledge,
+        })
     }
 
     pub fn recipe<'a>(&'a self, job: &'a Job) -> Recipe<'a> {
         let settings = &job.plan.settings;
-        Recipe { language: &job.language, rarities: &self.rarities, recurring: &self.recurring, method: settings.keywords, by_clause: settings.passages }
+        Recipe {
+            language: &job.language,
+            rarities: &self.rarities,
+            recurring: &self.recurring,
+            method: settings.keywords,
+            by_clause: settings.passages,
+        }
     }
 }

@@ -4,7 +4,9 @@ use std::io::IsTerminal;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use indicatif::{HumanBytes, HumanCount, HumanDuration, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use indicatif::{
+    HumanBytes, HumanCount, HumanDuration, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle,
+};
 
 use super::stage::Stage;
 
@@ -35,12 +37,17 @@ impl Progress {
     pub(super) fn start(&self, stage: Stage, done: u64, total: u64) -> Bar<'_> {
         let target = if self.draws { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() };
         let rate = if stage == Stage::Read { "{decimal_bytes_per_sec:>16}" } else { "{rows_per_sec:>16}" };
-        let template = format!("{{prefix:>10.bold}} {{bar:30.cyan/blue}} {{percent:>3}}% {rate}  {{elapsed:>3}}, ETA {{eta}}");
+        let template =
+            format!("{{prefix:>10.bold}} {{bar:30.cyan/blue}} {{percent:>3}}% {rate}  {{elapsed:>3}}, ETA {{eta}}");
         let style = ProgressStyle::with_template(&template).unwrap_or_else(|_| ProgressStyle::default_bar());
-        let style = style.progress_chars("━╸ ").with_key("rows_per_sec", |state: &indicatif::ProgressState, out: &mut dyn std::fmt::Write| {
-            _ = write!(out, "{} rows/s", HumanCount(state.per_sec() as u64));
-        });
-        let bar = ProgressBar::with_draw_target(Some(total.max(1)), target).with_style(style).with_prefix(stage.to_string());
+        let style = style.progress_chars("━╸ ").with_key(
+            "rows_per_sec",
+            |state: &indicatif::ProgressState, out: &mut dyn std::fmt::Write| {
+                _ = write!(out, "{} rows/s", HumanCount(state.per_sec() as u64));
+            },
+        );
+        let bar =
+            ProgressBar::with_draw_target(Some(total.max(1)), target).with_style(style).with_prefix(stage.to_string());
         Bar { stage, bar: bar.with_position(done).with_finish(ProgressFinish::AndLeave), progress: self }
     }
 }
@@ -58,8 +65,17 @@ impl Bar<'_> {
         if last_line.elapsed() >= LOG_INTERVAL {
             *last_line = Instant::now();
             let rate = self.bar.per_sec() as u64;
-            let rate = if self.stage == Stage::Read { HumanBytes(rate).to_string() } else { format!("{} rows", HumanCount(rate)) };
-            eprintln!("{}: {}%, {rate}/s, about {} left", self.stage, (100 * position / total).min(99), HumanDuration(self.bar.eta()));
+            let rate = if self.stage == Stage::Read {
+                HumanBytes(rate).to_string()
+            } else {
+                format!("{} rows", HumanCount(rate))
+            };
+            eprintln!(
+                "{}: {}%, {rate}/s, about {} left",
+                self.stage,
+                (100 * position / total).min(99),
+                HumanDuration(self.bar.eta())
+            );
         }
     }
 }

@@ -77,8 +77,14 @@ impl Columns {
     }
 
     fn to_bytes(&self) -> Result<Vec<u8>> {
-        let empty = |types: &Vec<(String, DataType)>| pack(&batch_of(types.iter().map(|(name, of)| (name.clone(), new_empty_array(of))).collect(), 0)?);
-        Ok(encode(&([empty(&self.id)?, empty(&self.carried)?, empty(&self.all)?], self.has_text_ids, self.has_bad_text)))
+        let empty = |types: &Vec<(String, DataType)>| {
+            pack(&batch_of(types.iter().map(|(name, of)| (name.clone(), new_empty_array(of))).collect(), 0)?)
+        };
+        Ok(encode(&(
+            [empty(&self.id)?, empty(&self.carried)?, empty(&self.all)?],
+            self.has_text_ids,
+            self.has_bad_text,
+        )))
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
@@ -101,11 +107,18 @@ pub(super) struct ReadNote {
 }
 
 /// A split's batches, each with its file and its first row there.
-pub(super) fn batches_of<'a>(plan: &'a Plan, split: usize, wanted: Arc<Wanted>) -> impl Iterator<Item = Result<(usize, u64, Batch)>> + Send + 'a {
+pub(super) fn batches_of<'a>(
+    plan: &'a Plan,
+    split: usize,
+    wanted: Arc<Wanted>,
+) -> impl Iterator<Item = Result<(usize, u64, Batch)>> + Send + 'a {
     let split = &plan.splits[split];
     split.files.clone().flat_map(move |file| {
-        let batches = input::open(&plan.files[file], split.row_groups.clone(), &wanted).unwrap_or_else(|error| Box::new(std::iter::once(Err(error))) as Batches);
-        batches.scan(split.first_row, move |row, batch| Some(batch.map(|batch| (file, std::mem::replace(row, *row + batch.rows as u64), batch))))
+        let batches = input::open(&plan.files[file], split.row_groups.clone(), &wanted)
+            .unwrap_or_else(|error| Box::new(std::iter::once(Err(error))) as Batches);
+        batches.scan(split.first_row, move |row, batch| {
+            Some(batch.map(|batch| (file, std::mem::replace(row, *row + batch.rows as u64), batch)))
+        })
     })
 }
 
@@ -129,9 +142,17 @@ impl<'a> Reader<'a> {
     fn new(plan: &'a Plan, split: usize) -> Result<Self> {
         let (files, mut wanted) = (&plan.splits[split].files, plan.wanted(plan.splits[split].files.start)?);
         // Only a Parquet file can tell its columns' types without their being read.
-        wanted.everything = plan.settings.write_kept && !wanted.is_reference && plan.files[files.clone()].iter().any(|file| file.format != Format::Parquet);
+        wanted.everything = plan.settings.write_kept
+            && !wanted.is_reference
+            && plan.files[files.clone()].iter().any(|file| file.format != Format::Parquet);
         let (wanted, tally) = (Arc::new(wanted), Arc::new(Mutex::new(Tally { started: now(), ..Tally::default() })));
-        Ok(Self { split, batches: Box::new(batches_of(plan, split, Arc::clone(&wanted))), wanted, chunks_taken: 0, tally })
+        Ok(Self {
+            split,
+            batches: Box::new(batches_of(plan, split, Arc::clone(&wanted))),
+            wanted,
+            chunks_taken: 0,
+            tally,
+        })
     }
 
     /// A chunk's worth of batches, and whether they are the last.
@@ -150,19 +171,25 @@ impl<'a> Reader<'a> {
 fn build(job: &Job, name: String, wanted: &Wanted, batches: Vec<(usize, u64, Batch)>) -> Result<(Chunk, Columns)> {
     let (plan, mut columns) = (&job.plan, Columns::default());
     let [mut texts, mut heads, mut carried]: [TableWriter; 3] = Default::default();
-    let (bytes, rows) = batches.iter().fold((0, 0), |(bytes, rows), (.., batch)| (bytes + batch.bytes, rows + batch.rows));
-    let _room = job.budget.reserve(bytes.min(crate::document::MAX_TEXT_BYTES), || plan.files[batches[0].0].shown.clone())?;
+    let (bytes, rows) =
+        batches.iter().fold((0, 0), |(bytes, rows), (.., batch)| (bytes + batch.bytes, rows + batch.rows));
+    let _room =
+        job.budget.reserve(bytes.min(crate::document::MAX_TEXT_BYTES), || plan.files[batches[0].0].shown.clone())?;
     texts.bytes.reserve(bytes.min(64 << 20) + rows * 80);
     let (carry, mut carried_batches) = (if wanted.is_reference { &[][..] } else { &plan.settings.carry }, 0);
     for (number, first_row, batch) in batches {
         let (file, batch) = (&plan.files[number], batch.columns()?);
-        RowReader { settings: &plan.settings, wanted, file: (file, number as u32) }.read(&batch, first_row, |head, text| {
-            columns.has_text_ids |= matches!(head.id, Id::Text(_));
-            columns.has_bad_text |= head.status == Status::Unreadable && file.format == Format::Parquet;
-            append(&mut heads.bytes, &head);
-            heads.end_cell();
-            texts.push(text.as_bytes());
-        })?;
+        RowReader { settings: &plan.settings, wanted, file: (file, number as u32) }.read(
+            &batch,
+            first_row,
+            |head, text| {
+                columns.has_text_ids |= matches!(head.id, Id::Text(_));
+                columns.has_bad_text |= head.status == Status::Unreadable && file.format == Format::Parquet;
+                append(&mut heads.bytes, &head);
+                heads.end_cell();
+                texts.push(text.as_bytes());
+            },
+        )?;
         // A Parquet file's first batch is empty, and has the types that the file declares.
         if file.format != Format::Parquet || batch.num_rows() == 0 {
             let typed = |name: &String| (name.clone(), column(&batch, name).data_type().clone());
@@ -171,16 +198,19 @@ fn build(job: &Job, name: String, wanted: &Wanted, batches: Vec<(usize, u64, Bat
             if wanted.everything {
                 merge(&mut columns.all, types_of(&batch));
             } else if plan.settings.write_kept && !wanted.is_reference {
-                let whole = input::open(file, Some(0..0), &Wanted { everything: true, ..wanted.clone() })?.next().transpose()?;
+                let whole = input::open(file, Some(0..0), &Wanted { everything: true, ..wanted.clone() })?
+                    .next()
+                    .transpose()?;
                 merge(&mut columns.all, whole.map(Batch::columns).transpose()?.iter().flat_map(types_of));
             }
         }
         if !carry.is_empty() && batch.num_rows() > 0 {
             // Views would bring along the whole page that they point into.
-            let values = carry.iter().map(|name| (name, column(&batch, name))).map(|(name, values)| match values.data_type() {
-                DataType::Null => Ok((name.clone(), values)),
-                found => Ok((name.clone(), input::conform(&values, &portable(found))?)),
-            });
+            let values =
+                carry.iter().map(|name| (name, column(&batch, name))).map(|(name, values)| match values.data_type() {
+                    DataType::Null => Ok((name.clone(), values)),
+                    found => Ok((name.clone(), input::conform(&values, &portable(found))?)),
+                });
             carried.push(&pack(&batch_of(values.collect::<Result<_>>()?, batch.num_rows())?)?);
             carried_batches += 1;
         }
@@ -194,14 +224,22 @@ fn build(job: &Job, name: String, wanted: &Wanted, batches: Vec<(usize, u64, Bat
 }
 
 /// Enters a chunk, and marks its split as done if that was the last.
-fn enter(job: &Job, split: usize, tally: &Mutex<Tally>, place: usize, is_last: bool, built: (Chunk, Columns)) -> Result<()> {
+fn enter(
+    job: &Job,
+    split: usize,
+    tally: &Mutex<Tally>,
+    place: usize,
+    is_last: bool,
+    built: (Chunk, Columns),
+) -> Result<()> {
     let mut tally = tally.lock().unwrap_or_else(PoisonError::into_inner);
     tally.chunks.insert(place, built);
     tally.expected = tally.expected.or(is_last.then_some(place + 1));
     if tally.expected != Some(tally.chunks.len()) {
         return Ok(());
     }
-    let (mut report, mut columns, mut chunks) = (Report { time: (tally.started, 0), ..Report::default() }, Columns::default(), Vec::new());
+    let (mut report, mut columns, mut chunks) =
+        (Report { time: (tally.started, 0), ..Report::default() }, Columns::default(), Vec::new());
     for (chunk, found) in std::mem::take(&mut tally.chunks).into_values() {
         report.count("rows", chunk.rows as u64);
         report.count("text_bytes", chunk.text_bytes);
@@ -216,23 +254,34 @@ fn enter(job: &Job, split: usize, tally: &Mutex<Tally>, place: usize, is_last: b
 /// Reads some splits.
 pub(super) fn run(job: &Job, splits: &[usize], progress: &Progress) -> Result<()> {
     let (plan, workers) = (&job.plan, job.budget.workers);
-    let (total, left) = (plan.splits.iter().map(|split| split.bytes).sum::<u64>(), splits.iter().map(|&split| plan.splits[split].bytes).sum::<u64>());
-    let (bar, target) = (progress.start(Stage::Read, total.saturating_sub(left), total), if plan.is_remote() { REMOTE_CHUNK_BYTES } else { CHUNK_BYTES });
+    let (total, left) = (
+        plan.splits.iter().map(|split| split.bytes).sum::<u64>(),
+        splits.iter().map(|&split| plan.splits[split].bytes).sum::<u64>(),
+    );
+    let (bar, target) = (
+        progress.start(Stage::Read, total.saturating_sub(left), total),
+        if plan.is_remote() { REMOTE_CHUNK_BYTES } else { CHUNK_BYTES },
+    );
     // `None` tells a worker that there is no more to read.
     let (hand_back, readers) = crossbeam_channel::bounded::<Option<Reader>>(4 * workers);
     let (opened, unfinished, arrivals) = (AtomicUsize::new(0), AtomicUsize::new(splits.len()), AtomicUsize::new(0));
-    let open_next = || splits.get(opened.fetch_add(1, Ordering::Relaxed)).map(|&split| Reader::new(plan, split)).transpose();
+    let open_next =
+        || splits.get(opened.fetch_add(1, Ordering::Relaxed)).map(|&split| Reader::new(plan, split)).transpose();
     let dismiss_all = || (0..workers).for_each(|_| _ = hand_back.try_send(None));
     for _ in 0..workers {
         open_next()?.map(|reader| hand_back.send(Some(reader)));
     }
     job.on_all_workers(|| {
         // The dictionary loads while the others read.
-        if arrivals.fetch_add(1, Ordering::Relaxed) == 0 && !plan.is_distributed && (plan.settings.keywords != Method::None || total > 8 * CHUNK_BYTES) {
+        if arrivals.fetch_add(1, Ordering::Relaxed) == 0
+            && !plan.is_distributed
+            && (plan.settings.keywords != Method::None || total > 8 * CHUNK_BYTES)
+        {
             job.language.segmenter.warm_up();
         }
         while let Some(mut reader) = readers.recv().ok().flatten() {
-            let (split, place, wanted, tally) = (reader.split, reader.chunks_taken, Arc::clone(&reader.wanted), Arc::clone(&reader.tally));
+            let (split, place, wanted, tally) =
+                (reader.split, reader.chunks_taken, Arc::clone(&reader.wanted), Arc::clone(&reader.tally));
             let step = || {
                 let (batches, is_last) = reader.take(target)?;
                 if let Some(next) = if is_last { open_next()? } else { Some(reader) } {
@@ -242,7 +291,14 @@ pub(super) fn run(job: &Job, splits: &[usize], progress: &Progress) -> Result<()
                     dismiss_all();
                 }
                 bar.advance(batches.iter().map(|(.., batch)| batch.bytes as u64).sum());
-                enter(job, split, &tally, place, is_last, build(job, format!("read/{split}.rows.{place}"), &wanted, batches)?)
+                enter(
+                    job,
+                    split,
+                    &tally,
+                    place,
+                    is_last,
+                    build(job, format!("read/{split}.rows.{place}"), &wanted, batches)?,
+                )
             };
             step().map_err(|error| (split << 24 | place, error)).inspect_err(|_| dismiss_all())?;
         }

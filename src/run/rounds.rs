@@ -42,11 +42,19 @@ pub(super) fn rescore(task: &mut Task) -> Result<()> {
     let (mut judge, mut messages, mut scored) = (Judge::new(task)?, task.outbox(&MESSAGES), 0);
     let known = task.inbox(task.number, &[Stage::Score], &MESSAGES)?;
     for (doc, mut strangers) in task.inbox(task.number, &[Stage::Introduce], &STRANGERS)? {
-        let is_known = |other: DocId| known.get(&doc).into_iter().flatten().any(|message| matches!(message, Message::Better(pair, _) if pair.a.doc == other));
+        let is_known = |other: DocId| {
+            known
+                .get(&doc)
+                .into_iter()
+                .flatten()
+                .any(|message| matches!(message, Message::Better(pair, _) if pair.a.doc == other))
+        };
         strangers.sort_unstable();
         let mut by_frequency: Vec<&[DocId]> = strangers.chunk_by(|a, b| a == b).collect();
         by_frequency.sort_by_key(|same| std::cmp::Reverse(same.len()));
-        for stranger in by_frequency.iter().take(MAX_INTRODUCTIONS).map(|same| same[0]).filter(|&stranger| !is_known(stranger)) {
+        for stranger in
+            by_frequency.iter().take(MAX_INTRODUCTIONS).map(|same| same[0]).filter(|&stranger| !is_known(stranger))
+        {
             scored += 1;
             judge.try_to_drop(doc, stranger)?.map(|(pair, rank)| link(&mut messages, pair, rank)).transpose()?;
         }
@@ -60,7 +68,10 @@ pub(super) fn round(task: &mut Task, round: u8) -> Result<()> {
     let (mut judge, mut outbox, mut drops) = (Judge::new(task)?, task.outbox(&MESSAGES), task.outbox(&DROPS));
     let (mut scored, mut waiting) = (0, 0);
     for (doc, messages) in task.inbox(task.number, &senders, &MESSAGES)? {
-        let worse: Vec<DocId> = messages.iter().filter_map(|message| if let Message::Worse(worse) = message { Some(*worse) } else { None }).collect();
+        let worse: Vec<DocId> = messages
+            .iter()
+            .filter_map(|message| if let Message::Worse(worse) = message { Some(*worse) } else { None })
+            .collect();
         let try_keeper = |keeper| {
             scored += 1;
             Ok(judge.try_to_drop(doc, keeper)?.map(|(pair, _)| pair))
@@ -74,7 +85,10 @@ pub(super) fn round(task: &mut Task, round: u8) -> Result<()> {
             }
             Decision::Waiting(messages) => {
                 waiting += 1;
-                messages.into_iter().chain(worse.into_iter().map(Message::Worse)).try_for_each(|message| outbox.send(task.number, &(doc, message)))?;
+                messages
+                    .into_iter()
+                    .chain(worse.into_iter().map(Message::Worse))
+                    .try_for_each(|message| outbox.send(task.number, &(doc, message)))?;
                 continue;
             }
         };

@@ -18,14 +18,19 @@ pub(super) const LINKS: &str = "links";
 
 pub(super) fn gather(task: &mut Task) -> Result<()> {
     let (mut fetcher, mut parcels) = (Fetcher::new(task), task.outbox(&PARCELS));
-    task.receive(&[Stage::Prune], &WANTED, |(doc, by)| parcels.send(by, &(doc, [fetcher.cell(doc, 0)?.into(), fetcher.cell(doc, 1)?.into()])))?;
+    task.receive(&[Stage::Prune], &WANTED, |(doc, by)| {
+        parcels.send(by, &(doc, [fetcher.cell(doc, 0)?.into(), fetcher.cell(doc, 1)?.into()]))
+    })?;
     task.post(parcels)
 }
 
 pub(super) fn score(task: &mut Task) -> Result<()> {
     let mut judge = Judge::new(task)?;
-    task.receive(&[Stage::Gather], &PARCELS, |(doc, cells)| Ok(_ = judge.fetcher.parcels.insert(doc, cells.map(Into::into))))?;
-    let (mut related, mut messages, mut covered) = (task.outbox(&RELATED), task.outbox(&MESSAGES), task.outbox(&COVERED));
+    task.receive(&[Stage::Gather], &PARCELS, |(doc, cells)| {
+        Ok(_ = judge.fetcher.parcels.insert(doc, cells.map(Into::into)))
+    })?;
+    let (mut related, mut messages, mut covered) =
+        (task.outbox(&RELATED), task.outbox(&MESSAGES), task.outbox(&COVERED));
     let (mut scored, mut listed, mut links, mut tried) = (0, 0, 0, Vec::new());
     for (doc, candidates) in task.job.left(Stage::Prune, task.number, &CANDIDATES)? {
         let Some(row) = judge.fetch(doc)? else { continue };
@@ -33,7 +38,11 @@ pub(super) fn score(task: &mut Task) -> Result<()> {
         for candidate in candidates {
             let mut earlier = judge.fetch(candidate)?;
             // A row of the index that was dropped only points the way to its keeper.
-            if let Some(keeper) = earlier.as_ref().and_then(|earlier| earlier.keeper.as_ref()).filter(|keeper| keeper.origin != Origin::Reference) {
+            if let Some(keeper) = earlier
+                .as_ref()
+                .and_then(|earlier| earlier.keeper.as_ref())
+                .filter(|keeper| keeper.origin != Origin::Reference)
+            {
                 earlier = judge.fetch(keeper.doc)?;
             }
             let Some(earlier) = earlier.filter(|earlier| !tried.contains(&earlier.party.doc)) else { continue };

@@ -47,13 +47,21 @@ impl Session {
         if place.as_ref().is_some_and(|index| plan.out.relative_to(index).is_some()) {
             return Err(Error::setting("--out", "it lies in the index's folder; name one beside it"));
         }
-        let writer = place.map(|place| Writer::for_night(&place, request.is_sole_writer, &plan.settings, &plan.additions)).transpose()?;
+        let writer = place
+            .map(|place| Writer::for_night(&place, request.is_sole_writer, &plan.settings, &plan.additions))
+            .transpose()?;
         if let Some(Writer { index, .. }) = &writer {
-            plan.extend(Night { place: index.place.clone(), manifest: index.manifest.clone(), batch: request.batch.clone(), is_sole_writer: request.is_sole_writer })?;
+            plan.extend(Night {
+                place: index.place.clone(),
+                manifest: index.manifest.clone(),
+                batch: request.batch.clone(),
+                is_sole_writer: request.is_sole_writer,
+            })?;
         }
         let earlier = plan.work_root.list()?;
         let has_own_work = earlier.iter().any(|entry| entry.place.relative_to(&plan.work).is_some());
-        let resumed = has_own_work.then(|| Job::open(plan.clone(), resources).and_then(|job| Ok(job.is_sound()?.then_some(job))));
+        let resumed =
+            has_own_work.then(|| Job::open(plan.clone(), resources).and_then(|job| Ok(job.is_sound()?.then_some(job))));
         let (is_resumed, job) = match resumed {
             Some(Ok(Some(job))) => (true, job),
             Some(Err(error)) if !matches!(error, Error::Damaged { .. }) => return Err(error),
@@ -67,7 +75,11 @@ impl Session {
     pub fn adopt(plan: Plan, resources: Resources) -> Result<Self> {
         let folder = Folder::lock(&plan.out)?;
         folder.admit(&plan.job, plan.overwrite)?;
-        let writer = plan.night.as_ref().map(|night| Writer::for_night(&night.place, night.is_sole_writer, &plan.settings, &plan.additions)).transpose()?;
+        let writer = plan
+            .night
+            .as_ref()
+            .map(|night| Writer::for_night(&night.place, night.is_sole_writer, &plan.settings, &plan.additions))
+            .transpose()?;
         Ok(Self { job: Job::open(plan, resources)?, is_resumed: true, folder, writer })
     }
 
@@ -75,11 +87,18 @@ impl Session {
     pub fn commit(mut self) -> Result<Record> {
         let (job, plan) = (&self.job, &self.job.plan);
         if let Some((stage, tasks)) = job.next()? {
-            return Err(Error::setting(&plan.work, format!("{} tasks of stage {stage} are not done; `leitong next` names them", tasks.len())));
+            return Err(Error::setting(
+                &plan.work,
+                format!("{} tasks of stage {stage} are not done; `leitong next` names them", tasks.len()),
+            ));
         }
         if let (Some(writer), Some(night)) = (&mut self.writer, &plan.night) {
-            if crate::index::Manifest::read(&night.place)?.is_none_or(|now| now.generation != night.manifest.generation) {
-                return Err(Error::Failed(format!("{} changed after this job was planned; plan it again", night.place)));
+            if crate::index::Manifest::read(&night.place)?.is_none_or(|now| now.generation != night.manifest.generation)
+            {
+                return Err(Error::Failed(format!(
+                    "{} changed after this job was planned; plan it again",
+                    night.place
+                )));
             }
             archive::commit(job, writer)?;
         }

@@ -59,7 +59,8 @@ impl Stage {
         if let Goal::Keywords { .. } = goal {
             return vec![Read, Normalise, Statistics, Keywords];
         }
-        let matching = [Read, Normalise, Statistics, Ids, Release, Copies, Keys, Block, Prune, Gather, Score, Introduce, Rescore];
+        let matching =
+            [Read, Normalise, Statistics, Ids, Release, Copies, Keys, Block, Prune, Gather, Score, Introduce, Rescore];
         matching.into_iter().chain((0..MAX_ROUNDS).map(Cluster)).chain([Settle, Tally, Write, Archive, Kept]).collect()
     }
 

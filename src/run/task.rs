@@ -99,7 +99,9 @@ impl<'a> Task<'a> {
 
     /// Ends sending.
     pub fn post<T: BorshSerialize>(&mut self, outbox: Outbox<T>) -> Result<()> {
-        self.report.blobs.extend(outbox.sender.finish()?.into_iter().map(|receipt| (outbox.channel.to_owned(), receipt)));
+        self.report
+            .blobs
+            .extend(outbox.sender.finish()?.into_iter().map(|receipt| (outbox.channel.to_owned(), receipt)));
         Ok(())
     }
 
@@ -111,22 +113,45 @@ impl<'a> Task<'a> {
     }
 
     /// Calls `receive` with each record that `stages` sent to a partition, in the order of the senders.
-    pub fn receive_as<T: BorshDeserialize>(&self, partition: usize, stages: &[Stage], channel: &Channel<T>, mut receive: impl FnMut(T) -> Result<()>) -> Result<()> {
+    pub fn receive_as<T: BorshDeserialize>(
+        &self,
+        partition: usize,
+        stages: &[Stage],
+        channel: &Channel<T>,
+        mut receive: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
         for sealed in stages.iter().filter_map(|&stage| self.job.sealed(stage)) {
-            read_partition(&self.job.store, sealed.blobs(channel.name).iter(), (partition, self.layout.shards.len()), &mut receive)?;
+            read_partition(
+                &self.job.store,
+                sealed.blobs(channel.name).iter(),
+                (partition, self.layout.shards.len()),
+                &mut receive,
+            )?;
         }
         Ok(())
     }
 
     /// Like [`Self::receive_as`], for this task's own partition.
-    pub fn receive<T: BorshDeserialize>(&self, stages: &[Stage], channel: &Channel<T>, receive: impl FnMut(T) -> Result<()>) -> Result<()> {
+    pub fn receive<T: BorshDeserialize>(
+        &self,
+        stages: &[Stage],
+        channel: &Channel<T>,
+        receive: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
         self.receive_as(self.number, stages, channel, receive)
     }
 
     /// The records that `stages` sent to a partition, by the row that each is about.
-    pub fn inbox<T: BorshDeserialize>(&self, partition: usize, stages: &[Stage], channel: &Channel<(DocId, T)>) -> Result<BTreeMap<DocId, Vec<T>>> {
+    pub fn inbox<T: BorshDeserialize>(
+        &self,
+        partition: usize,
+        stages: &[Stage],
+        channel: &Channel<(DocId, T)>,
+    ) -> Result<BTreeMap<DocId, Vec<T>>> {
         let mut inbox = BTreeMap::<DocId, Vec<T>>::new();
-        self.receive_as(partition, stages, channel, |(doc, record)| Ok(inbox.entry(doc).or_insert_with(|| Vec::with_capacity(1)).push(record)))?;
+        self.receive_as(partition, stages, channel, |(doc, record)| {
+            Ok(inbox.entry(doc).or_insert_with(|| Vec::with_capacity(1)).push(record))
+        })?;
         Ok(inbox)
     }
 }

@@ -66,8 +66,20 @@ impl Findings {
 
     /// Finishes the shard's next row.
     fn finish(&mut self, task: &Task, doc: DocId, head: Head) -> Result<Finished> {
-        let ((text_hash, status), (mark, keywords)) = (self.prints.next().unwrap_or((0, head.status)), self.descriptions.next().unwrap_or_default());
-        let mut row = Row { doc, id: head.id, status, text_hash, traits: head.traits, keeper: None, pairs: Vec::new(), keywords, covered: Vec::new(), text: String::new() };
+        let ((text_hash, status), (mark, keywords)) =
+            (self.prints.next().unwrap_or((0, head.status)), self.descriptions.next().unwrap_or_default());
+        let mut row = Row {
+            doc,
+            id: head.id,
+            status,
+            text_hash,
+            traits: head.traits,
+            keeper: None,
+            pairs: Vec::new(),
+            keywords,
+            covered: Vec::new(),
+            text: String::new(),
+        };
         let (mut cluster_size, mut absorbed) = (1, BTreeSet::new());
         for news in self.news.remove(&doc).into_iter().flatten() {
             match news {
@@ -77,7 +89,11 @@ impl Findings {
                     cluster_size = size;
                     row.keywords = member.keywords.unwrap_or(row.keywords);
                     row.keeper = member.merge.as_ref().map(|merge| merge.a.clone());
-                    row.pairs.extend(member.merge.map(|merge| Pair { b: Party { doc, id: row.id.clone(), origin: Origin::Input }, ..merge }));
+                    row.pairs.extend(
+                        member
+                            .merge
+                            .map(|merge| Pair { b: Party { doc, id: row.id.clone(), origin: Origin::Input }, ..merge }),
+                    );
                 }
             }
         }
@@ -85,14 +101,18 @@ impl Findings {
         for pair in self.related.remove(&doc).into_iter().flatten() {
             let (other, could_merge) = (pair.a.doc + pair.b.doc - doc, settings.merge.contains(&pair.verdict.relation));
             // A dropped row's other duplicates are its keeper's business.
-            if !absorbed.contains(&other) && row.keeper.as_ref().is_none_or(|keeper| keeper.doc != other && !could_merge) {
+            if !absorbed.contains(&other)
+                && row.keeper.as_ref().is_none_or(|keeper| keeper.doc != other && !could_merge)
+            {
                 row.pairs.push(if could_merge && pair.a.origin == Origin::Input { pair.led_by(doc) } else { pair });
             }
         }
         let (exemption, mut covered) = (self.exemptions.get(&doc), self.covered.remove(&doc).unwrap_or_default());
         match exemption {
             Some(Exemption::Superseded) => row.status = Status::Superseded,
-            Some(&Exemption::Known(stored)) => archive::recall(task.job, stored, &mut row, &mut covered, &mut self.near)?,
+            Some(&Exemption::Known(stored)) => {
+                archive::recall(task.job, stored, &mut row, &mut covered, &mut self.near)?
+            }
             _ => {}
         }
         let is_new = !matches!(exemption, Some(Exemption::Superseded | Exemption::Known(_)));
@@ -117,10 +137,18 @@ fn count(task: &mut Task, rows: &[Finished]) {
             (_, Some(merge)) => ("dropped_", merge.verdict.relation.name()),
             _ => ("", "kept"),
         };
-        let listed = row.pairs.iter().skip(usize::from(row.keeper.is_some())).map(|pair| ("listed_", pair.verdict.relation.name()));
+        let listed = row
+            .pairs
+            .iter()
+            .skip(usize::from(row.keeper.is_some()))
+            .map(|pair| ("listed_", pair.verdict.relation.name()));
         let flags = [(row.keeper.is_none() && *cluster_size > 1, "clusters"), (*is_new, "new")];
         let flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, name)| ("", name));
-        [fate, ("", "documents"), ("status_", row.status.name())].into_iter().chain(listed).chain(flags).for_each(|name| *counts.entry(name).or_default() += 1);
+        [fate, ("", "documents"), ("status_", row.status.name())]
+            .into_iter()
+            .chain(listed)
+            .chain(flags)
+            .for_each(|name| *counts.entry(name).or_default() += 1);
     }
     counts.into_iter().for_each(|((prefix, name), count)| task.report.count(&format!("{prefix}{name}"), count));
 }
@@ -129,41 +157,60 @@ pub(super) fn write(task: &mut Task) -> Result<()> {
     let (job, layout, tables) = (task.job, task.layout, &task.layout.tables);
     let mut documents = PartWriter::new(tables.documents(&[], &[])?.schema())?;
     let mut pairs = PartWriter::new(tables.pairs(&[])?.schema())?;
-    let (mut archived, mut look_ups, mut keeps, mut form) = (RowWriter::default(), task.outbox(&LOOK_UPS), Vec::new(), Vec::<String>::new());
+    let (mut archived, mut look_ups, mut keeps, mut form) =
+        (RowWriter::default(), task.outbox(&LOOK_UPS), Vec::new(), Vec::<String>::new());
     for shard in layout.parts[task.number].clone() {
         let mut findings = Findings::of(task, shard)?;
         for number in layout.shards[shard].chunks.clone() {
             let chunk = &layout.chunks[number];
             let heads = chunk.all_heads(&job.store)?.into_iter().zip(layout.starts[number]..);
             let mut rows = heads.map(|(head, doc)| findings.finish(task, doc, head)).collect::<Result<Vec<_>>>()?;
-            let texts = (tables.is_audit || job.index.is_some()).then(|| chunk.texts(&job.store)?.load()).transpose()?;
+            let texts =
+                (tables.is_audit || job.index.is_some()).then(|| chunk.texts(&job.store)?.load()).transpose()?;
             let mut rates = vec![None; rows.len()];
             for (at, Finished { row, mark, is_new, covered, .. }) in rows.iter_mut().enumerate() {
                 let Some(cell) = texts.as_ref().map(|texts| texts.cell(at)).transpose()? else { break };
                 if tables.is_audit && row.status == Status::Ok {
-                    rates[at] = Some(overlap::rate(text_in(&cell)?, covered.clone(), &job.corpus()?.recurring, |sentence| {
-                        form.extend((form.len() < MAX_FORM_SENTENCES && at < 50 && !form.iter().any(|known| known == sentence)).then(|| sentence.to_owned()));
-                    }));
+                    rates[at] =
+                        Some(overlap::rate(text_in(&cell)?, covered.clone(), &job.corpus()?.recurring, |sentence| {
+                            form.extend(
+                                (form.len() < MAX_FORM_SENTENCES
+                                    && at < 50
+                                    && !form.iter().any(|known| known == sentence))
+                                .then(|| sentence.to_owned()),
+                            );
+                        }));
                 }
                 if job.index.is_some() && *is_new {
-                    archived.add(&Row { text: text_in(&cell)?.to_owned(), covered: std::mem::take(covered), ..row.clone() }, *mark)?;
-                    for key in [id_key(row.id.hash())].into_iter().chain(row.keeper.as_ref().map(|keeper| member_key(keeper.doc))) {
+                    archived.add(
+                        &Row { text: text_in(&cell)?.to_owned(), covered: std::mem::take(covered), ..row.clone() },
+                        *mark,
+                    )?;
+                    for key in [id_key(row.id.hash())]
+                        .into_iter()
+                        .chain(row.keeper.as_ref().map(|keeper| member_key(keeper.doc)))
+                    {
                         look_ups.send(key.partition(layout.parts.len()), &(key.value(), row.doc))?;
                     }
                 }
             }
-            let described = rows.iter().zip(rates).map(|(Finished { row, source, cluster_size, .. }, overlap_rate)| DocumentRow {
-                id: &row.id,
-                cluster_id: row.keeper.as_ref().map_or(&row.id, |keeper| &keeper.id),
-                keep: row.keeper.is_none() && row.status != Status::Superseded,
-                cluster_size: *cluster_size,
-                merge: row.keeper.as_ref().and(row.pairs.first()).map(|merge| (merge.verdict.relation, merge.verdict.score)),
-                status: row.status,
-                keywords: &row.keywords,
-                source_file: &job.plan.files[source.0 as usize].shown,
-                source_row: source.1,
-                overlap_rate,
-            });
+            let described =
+                rows.iter().zip(rates).map(|(Finished { row, source, cluster_size, .. }, overlap_rate)| DocumentRow {
+                    id: &row.id,
+                    cluster_id: row.keeper.as_ref().map_or(&row.id, |keeper| &keeper.id),
+                    keep: row.keeper.is_none() && row.status != Status::Superseded,
+                    cluster_size: *cluster_size,
+                    merge: row
+                        .keeper
+                        .as_ref()
+                        .and(row.pairs.first())
+                        .map(|merge| (merge.verdict.relation, merge.verdict.score)),
+                    status: row.status,
+                    keywords: &row.keywords,
+                    source_file: &job.plan.files[source.0 as usize].shown,
+                    source_row: source.1,
+                    overlap_rate,
+                });
             let described: Vec<DocumentRow> = described.collect();
             keeps.extend(described.iter().map(|row| row.keep));
             documents.write(&tables.documents(&described, &carried(task, chunk)?)?)?;

@@ -34,7 +34,9 @@ pub(super) struct Pair<'a> {
 impl<'a> Pair<'a> {
     fn excuse_at(&self, side: usize, byte: usize) -> Excuse {
         let sentences = &self.sides[side].sentences;
-        sentences.get(sentences.partition_point(|sentence| sentence.span.end <= byte)).map_or(Excuse::None, |found| found.excuse)
+        sentences
+            .get(sentences.partition_point(|sentence| sentence.span.end <= byte))
+            .map_or(Excuse::None, |found| found.excuse)
     }
 
     /// Whether a word lies inside a passage that the other text has somewhere. At a passage's very ends, a word
@@ -43,7 +45,10 @@ impl<'a> Pair<'a> {
         let symbols = self.sides[side].symbols.within(&token.span());
         self.tiling.holding(side, &symbols).is_some_and(|tile| {
             let is_inner = tile.start[side] < symbols.start && symbols.end < tile.on(side).end;
-            tile.len >= LONG_TILE && (is_inner || token.figure.is_none() || self.is_sentence_edge(1 - side, tile, symbols.start == tile.start[side]))
+            tile.len >= LONG_TILE
+                && (is_inner
+                    || token.figure.is_none()
+                    || self.is_sentence_edge(1 - side, tile, symbols.start == tile.start[side]))
         })
     }
 
@@ -56,14 +61,16 @@ impl<'a> Pair<'a> {
     }
 
     fn asks(&self, links: &Links, side: usize) -> bool {
-        self.texts[side].ends_with('?') || links.tokens[side].iter().any(|token| token.is(Classes::QUESTION | Classes::POLAR))
+        self.texts[side].ends_with('?')
+            || links.tokens[side].iter().any(|token| token.is(Classes::QUESTION | Classes::POLAR))
     }
 
     /// Reads a unit's words into `links`, and links them.
     pub fn link(&self, unit: &Unit, links: &mut Links<'a>) {
         for side in 0..2 {
             links.tokens[side].clear();
-            for sentence in unit.stretches[side].iter().flat_map(|stretch| &self.sides[side].sentences[stretch.clone()]) {
+            for sentence in unit.stretches[side].iter().flat_map(|stretch| &self.sides[side].sentences[stretch.clone()])
+            {
                 // Boilerplate says nothing, and its dates and counts would pair off with real figures.
                 if sentence.excuse != Excuse::Boilerplate || unit.len[0].abs_diff(unit.len[1]) <= 1 {
                     tokenise(self.language, self.texts[side], sentence.span.clone(), &mut links.tokens[side]);
@@ -81,8 +88,13 @@ impl<'a> Pair<'a> {
         for gap in &links.gaps {
             for (side, other) in [(0, 1), (1, 0)] {
                 let (ours, theirs) = (&links.tokens[side][gap[side].clone()], gap[other].clone());
-                if ours.len().abs_diff(theirs.len()) <= 2 && !ours.is_empty() && ours.iter().all(|token| self.excuse_at(side, token.start) == Excuse::Boilerplate) {
-                    links.standings[other][theirs].iter_mut().for_each(|standing| standing.account = standing.account.max(Account::Excused));
+                if ours.len().abs_diff(theirs.len()) <= 2
+                    && !ours.is_empty()
+                    && ours.iter().all(|token| self.excuse_at(side, token.start) == Excuse::Boilerplate)
+                {
+                    links.standings[other][theirs]
+                        .iter_mut()
+                        .for_each(|standing| standing.account = standing.account.max(Account::Excused));
                 }
             }
         }
@@ -106,7 +118,9 @@ impl<'a> Pair<'a> {
                 }
             }
         }
-        runs.retain(|run| run.len() < tokens.len() && tokens[run.clone()].iter().map(Token::size).sum::<usize>() >= MIN_OWN_CLAUSE);
+        runs.retain(|run| {
+            run.len() < tokens.len() && tokens[run.clone()].iter().map(Token::size).sum::<usize>() >= MIN_OWN_CLAUSE
+        });
         runs
     }
 
@@ -115,7 +129,13 @@ impl<'a> Pair<'a> {
         let mut reader = Reader::new(links);
         let order = order::read(links);
         for exchange in &order.exchanges {
-            let force = if exchange.is_clear { Force::Firm } else if exchange.is_adjacent { Force::Doubtful } else { Force::Plain };
+            let force = if exchange.is_clear {
+                Force::Firm
+            } else if exchange.is_adjacent {
+                Force::Doubtful
+            } else {
+                Force::Plain
+            };
             reader.record(Kind::Role, force, 0, exchange.words[0].clone(), exchange.words[1].clone());
         }
         // A garbled marker upsets the parse of its whole sentence.
@@ -128,7 +148,8 @@ impl<'a> Pair<'a> {
             for run in self.own_clauses(links, side) {
                 let words = &links.tokens[side][run.clone()];
                 let said = words.iter().filter(|token| self.excuse_at(side, token.start) != Excuse::Recurring);
-                let (size, span) = (said.clone().map(Token::size).sum(), words[0].start..words[words.len() - 1].span().end);
+                let (size, span) =
+                    (said.clone().map(Token::size).sum(), words[0].start..words[words.len() - 1].span().end);
                 let has_digits = said.filter_map(|token| token.figure).any(|figure| figure.in_digits);
                 ledger.own[side].extend((size > 0).then_some(OwnContent { span, size, has_digits }));
                 reader.skip(side, run);
@@ -140,9 +161,14 @@ impl<'a> Pair<'a> {
         count_changes(links, ledger);
         ledger.is_reworded_at_all |= order.kept < 1.0;
         ledger.harmless += usize::from(order.kept < 1.0);
-        ledger.is_question = self.asks(links, 0) && self.asks(links, 1) && unit.len[0].max(unit.len[1]) <= MAX_QUESTION && ledger.verbatim == 0;
+        ledger.is_question = self.asks(links, 0)
+            && self.asks(links, 1)
+            && unit.len[0].max(unit.len[1]) <= MAX_QUESTION
+            && ledger.verbatim == 0;
 
-        let codes = [0, 1].map(|side| unit.stretches[side].iter().flat_map(|stretch| self.sides[side].codes(stretch)).copied().collect::<Vec<_>>());
+        let codes = [0, 1].map(|side| {
+            unit.stretches[side].iter().flat_map(|stretch| self.sides[side].codes(stretch)).copied().collect::<Vec<_>>()
+        });
         let mut grams = Grams::default();
         let spelling = [0, 1].map(|side| {
             grams.fill(&codes[1 - side]);
@@ -153,10 +179,17 @@ impl<'a> Pair<'a> {
         for side in 0..2 {
             let words = || links.tokens[side].iter().zip(&links.standings[side]);
             let size: usize = words().map(|(token, _)| token.size()).sum();
-            let found: f32 = words().map(|(token, standing)| token.size() as f32 * if token.is_free() { standing.support.max(0.5) } else { standing.support }).sum();
+            let found: f32 = words()
+                .map(|(token, standing)| {
+                    token.size() as f32 * if token.is_free() { standing.support.max(0.5) } else { standing.support }
+                })
+                .sum();
             ledger.found[side] += len[side] as f32 * found / size.max(1) as f32;
         }
-        ledger.add_measures([signals.similarity(), signals.semantic, signals.structure, signals.word_order], len[0] + len[1]);
+        ledger.add_measures(
+            [signals.similarity(), signals.semantic, signals.structure, signals.word_order],
+            len[0] + len[1],
+        );
         ledger.add_findings(findings);
         signals
     }
@@ -186,9 +219,15 @@ impl<'a> Pair<'a> {
 /// Counts the evidence for the pair's regime.
 fn count_changes(links: &Links, ledger: &mut Ledger) {
     for (gap, slip) in links.gaps.iter().zip(&links.slips) {
-        let is_excused = (0..2).all(|side| links.standings[side][gap[side].clone()].iter().all(|standing| standing.account >= Account::Excused));
+        let is_excused = (0..2).all(|side| {
+            links.standings[side][gap[side].clone()].iter().all(|standing| standing.account >= Account::Excused)
+        });
         ledger.gaps += usize::from(!is_excused);
-        let is_harmless = |side: usize| gap[side].clone().all(|at| links.tokens[side][at].is_free() || links.standings[side][at].account >= Account::Close);
+        let is_harmless = |side: usize| {
+            gap[side]
+                .clone()
+                .all(|at| links.tokens[side][at].is_free() || links.standings[side][at].account >= Account::Close)
+        };
         ledger.harmless += usize::from(!is_excused && is_harmless(0) && is_harmless(1));
         match slip {
             Some(Slip::Typo | Slip::Garbled) => {
@@ -206,7 +245,9 @@ fn count_changes(links: &Links, ledger: &mut Ledger) {
             ledger.harmless += usize::from(side == 0 && standing.account == Account::Synonym && standing.gap.is_none());
             match (standing.account, standing.link) {
                 (Account::Missing, _) if !token.is_slight() => ledger.missing[side] += token.size(),
-                (Account::Related | Account::Close | Account::Synonym, Some(link)) if side == 0 && !token.is_single() => {
+                (Account::Related | Account::Close | Account::Synonym, Some(link))
+                    if side == 0 && !token.is_single() =>
+                {
                     let other = &links.tokens[1][link];
                     ledger.rewordings.insert((crate::text::word_hash(token.text), crate::text::word_hash(other.text)));
                 }

@@ -93,7 +93,8 @@ impl<'a, 'b> Reader<'a, 'b> {
         let spans = [0, 1].map(|side| match (tokens[side], &self.links.tokens[side]) {
             ([first, ..], _) => first.start..tokens[side][tokens[side].len() - 1].span().end,
             (_, all) => {
-                let at = all.get(words[side].start).map_or(all.last().map_or(0, |last| last.span().end), |next| next.start);
+                let at =
+                    all.get(words[side].start).map_or(all.last().map_or(0, |last| last.span().end), |next| next.start);
                 at..at
             }
         });
@@ -120,7 +121,8 @@ impl<'a, 'b> Reader<'a, 'b> {
                         .filter(|(_, rival)| in_place || rival.dimension == figure.dimension && !rival.is_article)
                         .min_by_key(|(_, rival)| (rival.is_article, rival.dimension != figure.dimension));
                     if let Some((theirs, rival)) = rival {
-                        let is_clear = rival.number != figure.number && rival.dimension == figure.dimension && !rival.is_article;
+                        let is_clear =
+                            rival.number != figure.number && rival.dimension == figure.dimension && !rival.is_article;
                         let force = match figure.in_digits || rival.in_digits {
                             true if in_place && !rival.is_article => Force::Firm,
                             _ if is_clear && in_place && self.is_tight(side, at) => Force::Firm,
@@ -137,7 +139,9 @@ impl<'a, 'b> Reader<'a, 'b> {
             }
         }
         for (at, standing) in self.links.standings[0].iter().enumerate() {
-            let figures = standing.link.and_then(|link| self.links.tokens[0][at].stated_figure().zip(self.links.tokens[1][link].figure));
+            let figures = standing
+                .link
+                .and_then(|link| self.links.tokens[0][at].stated_figure().zip(self.links.tokens[1][link].figure));
             if let (Some((a, b)), Some(link)) = (figures, standing.link)
                 && a.counts_other_things(&b)
             {
@@ -149,7 +153,9 @@ impl<'a, 'b> Reader<'a, 'b> {
     /// Whether a word is all that its gap has to say, and the words around the gap are the same in both texts.
     fn is_tight(&self, side: usize, at: usize) -> bool {
         let Some(gap) = self.links.standings[side][at].gap else { return false };
-        let says = |side: usize| self.links.tokens[side][self.links.gaps[gap][side].clone()].iter().filter(|token| !token.is_free()).count();
+        let says = |side: usize| {
+            self.links.tokens[side][self.links.gaps[gap][side].clone()].iter().filter(|token| !token.is_free()).count()
+        };
         says(0) <= 1 && says(1) <= 1 && self.context(side, self.links.gaps[gap][side].clone()) >= 5
     }
 
@@ -179,12 +185,22 @@ impl<'a, 'b> Reader<'a, 'b> {
     /// Finds a gap whose sides are the same but for a negator inside a word, as 可不是 and 可是 are.
     fn buried_negation(&mut self, gap: usize) {
         let words = self.links.gaps[gap].clone();
-        let spelled = |side: usize| self.links.tokens[side][words[side].clone()].iter().flat_map(|token| token.text.chars());
+        let spelled =
+            |side: usize| self.links.tokens[side][words[side].clone()].iter().flat_map(|token| token.text.chars());
         let is_negator = |c: &char| matches!(c, '不' | '没' | '未' | '无' | '非');
         let counts = [0, 1].map(|side| spelled(side).filter(is_negator).count());
-        let is_idiom = |side: usize| self.links.tokens[side][words[side].clone()].iter().any(|token| token.is(Classes::AFFIRMATIVE | Classes::POLAR));
-        let is_unread = (0..2).all(|side| !words[side].is_empty() && !is_idiom(side) && !self.used[side][words[side].clone()].contains(&true));
-        if counts[0].abs_diff(counts[1]) == 1 && is_unread && spelled(0).filter(|c| !is_negator(c)).eq(spelled(1).filter(|c| !is_negator(c))) {
+        let is_idiom = |side: usize| {
+            self.links.tokens[side][words[side].clone()]
+                .iter()
+                .any(|token| token.is(Classes::AFFIRMATIVE | Classes::POLAR))
+        };
+        let is_unread = (0..2).all(|side| {
+            !words[side].is_empty() && !is_idiom(side) && !self.used[side][words[side].clone()].contains(&true)
+        });
+        if counts[0].abs_diff(counts[1]) == 1
+            && is_unread
+            && spelled(0).filter(|c| !is_negator(c)).eq(spelled(1).filter(|c| !is_negator(c)))
+        {
             self.record(Kind::Negation, Force::Firm, 0, words[0].clone(), words[1].clone());
         }
     }
@@ -211,12 +227,16 @@ impl<'a, 'b> Reader<'a, 'b> {
                 let clause = counterpart.map(|word| theirs[word].clause);
                 let is_offset = (0..theirs.len()).any(|word| {
                     let is_near = Some(theirs[word].clause) == clause || facing.contains(&word);
-                    is_near && theirs[word].is(Classes::DENYING | Classes::NEGATOR) && self.links.standings[other][word].gap.is_some()
+                    is_near
+                        && theirs[word].is(Classes::DENYING | Classes::NEGATOR)
+                        && self.links.standings[other][word].gap.is_some()
                 });
                 let force = if is_alone && !is_offset { Force::Firm } else { Force::Plain };
                 // The words after the negator are shown too, since 不 alone tells a reader nothing.
                 let (end, shown) = match (scope, counterpart) {
-                    (Some(scope), Some(word)) if word >= facing.start && word <= facing.end + 3 => (scope + 1, facing.start..word + 1),
+                    (Some(scope), Some(word)) if word >= facing.start && word <= facing.end + 3 => {
+                        (scope + 1, facing.start..word + 1)
+                    }
                     _ => (at + 1, facing.start..facing.start),
                 };
                 self.record(Kind::Negation, force, side, at..end, shown);
@@ -227,11 +247,18 @@ impl<'a, 'b> Reader<'a, 'b> {
     fn contrasts(&mut self, gap: usize) {
         let [ours, theirs] = self.links.gaps[gap].clone();
         for (at, token) in self.unused(0, ours).collect::<Vec<_>>() {
-            let found = self.unused(1, theirs.clone()).find_map(|(link, other)| Some((link, contrast([token, other])?)));
+            let found =
+                self.unused(1, theirs.clone()).find_map(|(link, other)| Some((link, contrast([token, other])?)));
             if let Some((link, kind)) = found {
                 let force = match kind {
                     Kind::Name => Force::Firm,
-                    _ if token.is_slight() && kind == Kind::Term || token.is_free() || token.is_single() && kind == Kind::Term || !self.is_tight(0, at) => Force::Plain,
+                    _ if token.is_slight() && kind == Kind::Term
+                        || token.is_free()
+                        || token.is_single() && kind == Kind::Term
+                        || !self.is_tight(0, at) =>
+                    {
+                        Force::Plain
+                    }
                     Kind::Term => Force::UnlessElsewhere,
                     _ => Force::Firm,
                 };
@@ -272,7 +299,8 @@ impl<'a, 'b> Reader<'a, 'b> {
     fn names(&mut self, gap: usize) {
         if let (Some(ours), Some(theirs)) = (self.name_in(0, gap), self.name_in(1, gap)) {
             let [a, b] = [(0, &ours), (1, &theirs)].map(|(side, words)| &self.links.tokens[side][words.clone()]);
-            let is_other_family = a[0].key != b[0].key && [a, b].iter().all(|name| name[0].is(Classes::SURNAME) && name.len() == 3);
+            let is_other_family =
+                a[0].key != b[0].key && [a, b].iter().all(|name| name[0].is(Classes::SURNAME) && name.len() == 3);
             let is_wholly_other = is_other_family && a.iter().zip(b).all(|(x, y)| x.key != y.key);
             self.record(Kind::Name, Force::UnlessElsewhere, 0, ours, theirs);
             if let Some(finding) = self.findings.last_mut() {
@@ -284,7 +312,11 @@ impl<'a, 'b> Reader<'a, 'b> {
     /// Whether a word that the other side lacks would be missed.
     fn is_missed(&self, side: usize, at: usize) -> bool {
         let token = &self.links.tokens[side][at];
-        let is_repeat = || !is_name(token) && !token.is(Classes::NEGATOR) && self.links.tokens[1 - side].iter().any(|other| other.key == token.key);
+        let is_repeat = || {
+            !is_name(token)
+                && !token.is(Classes::NEGATOR)
+                && self.links.tokens[1 - side].iter().any(|other| other.key == token.key)
+        };
         self.links.standings[side][at].account == Account::Missing && !token.is_slight() && !is_repeat()
     }
 
@@ -294,24 +326,42 @@ impl<'a, 'b> Reader<'a, 'b> {
         if self.links.standings[0][words[0].clone()].iter().any(|standing| standing.account == Account::Transcribed) {
             return self.record(Kind::Name, Force::Doubtful, 0, words[0].clone(), words[1].clone());
         }
-        let said = [0, 1].map(|side| self.unused(side, words[side].clone()).filter(|(_, token)| !token.is_free()).map(|(at, _)| at).collect::<Vec<_>>());
+        let said = [0, 1].map(|side| {
+            self.unused(side, words[side].clone())
+                .filter(|(_, token)| !token.is_free())
+                .map(|(at, _)| at)
+                .collect::<Vec<_>>()
+        });
         let all = || (0..2).flat_map(|side| said[side].iter().map(move |&at| (side, at)));
         if all().all(|(side, at)| self.links.standings[side][at].account == Account::Close) {
             return;
         }
         let missed = [0, 1].map(|side| -> usize {
-            said[side].iter().filter(|&&at| self.is_missed(side, at)).map(|&at| self.links.tokens[side][at].size()).sum()
+            said[side]
+                .iter()
+                .filter(|&&at| self.is_missed(side, at))
+                .map(|&at| self.links.tokens[side][at].size())
+                .sum()
         });
         let is_other_thing = |(side, at): (usize, usize)| {
             let (token, standing) = (&self.links.tokens[side][at], &self.links.standings[side][at]);
             let other = standing.link.map(|link| &self.links.tokens[1 - side][link]);
-            let is_form_of = other.is_none_or(|other| other.text.contains(token.text) || token.text.contains(other.text));
-            let is_replaced = standing.account == Account::Missing && said.iter().all(|said| said.len() == 1) && token.part != Part::Pronoun;
+            let is_form_of =
+                other.is_none_or(|other| other.text.contains(token.text) || token.text.contains(other.text));
+            let is_replaced = standing.account == Account::Missing
+                && said.iter().all(|said| said.len() == 1)
+                && token.part != Part::Pronoun;
             let is_telling = token.part.is_nominal() || token.is_single();
             is_replaced || standing.account == Account::Related && is_telling && !token.is_slight() && !is_form_of
         };
         let force = match missed[0].max(missed[1]) {
-            _ if all().filter(|&(side, at)| self.links.tokens[side][at].text.starts_with(['不', '没', '未'])).count() == 1 => Force::Plain,
+            _ if all()
+                .filter(|&(side, at)| self.links.tokens[side][at].text.starts_with(['不', '没', '未']))
+                .count()
+                == 1 =>
+            {
+                Force::Plain
+            }
             0 if all().any(is_other_thing) => Force::Suspect,
             0 => Force::Doubtful,
             most if most > MAX_SWAPPED || missed[0].abs_diff(missed[1]) > MAX_SWAPPED - 3 => Force::Phrase,

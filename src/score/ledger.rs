@@ -99,20 +99,27 @@ impl Ledger {
     }
 
     pub fn add_findings(&mut self, findings: Vec<Finding>) {
-        self.certain_conflicts += findings.iter().filter(|finding| finding.force == Force::Firm && !finding.may_be_slip).count();
+        self.certain_conflicts +=
+            findings.iter().filter(|finding| finding.force == Force::Firm && !finding.may_be_slip).count();
         self.findings.extend(findings);
     }
 
     pub fn regime(&self) -> Regime {
         let len = self.len[0].min(self.len[1]);
-        let replaced: FxHashSet<_> = self.findings.iter().filter(|finding| finding.force > Force::Suspect).map(|finding| finding.keys).collect();
+        let replaced: FxHashSet<_> =
+            self.findings.iter().filter(|finding| finding.force > Force::Suspect).map(|finding| finding.keys).collect();
         if len < MIN_NOISY_LENGTH {
             Regime::Clean
-        } else if self.slips.len() >= MIN_SLIPS && (self.slips.len() + self.strays) * 10 >= self.gaps * 7 && self.slips.len() * 3 >= self.strays {
+        } else if self.slips.len() >= MIN_SLIPS
+            && (self.slips.len() + self.strays) * 10 >= self.gaps * 7
+            && self.slips.len() * 3 >= self.strays
+        {
             Regime::Garbled
         } else if self.rewordings.len() < MIN_REWORDINGS || self.rewordings.len() * 5 < replaced.len() {
             Regime::Clean
-        } else if self.gaps * MAX_CHARACTERS_PER_GAP >= len || self.literal * 4 < len && self.rewordings.len() * 14 >= len {
+        } else if self.gaps * MAX_CHARACTERS_PER_GAP >= len
+            || self.literal * 4 < len && self.rewordings.len() * 14 >= len
+        {
             Regime::Rewritten
         } else if self.rewordings.len() * MAX_CHARACTERS_PER_REWORDING >= len.min(20_000)
             && self.rewordings.len() * 3 >= replaced.len()
@@ -130,7 +137,8 @@ impl Ledger {
         for side in 0..2 {
             let mut is_found = |span: &Span| {
                 let mut numbers = texts[side][span.clone()].split(|c: char| !c.is_ascii_digit() && c != '.');
-                is_elsewhere(side, span) && numbers.all(|number| number.len() < 2 || near(texts[1 - side], span.start).contains(number))
+                is_elsewhere(side, span)
+                    && numbers.all(|number| number.len() < 2 || near(texts[1 - side], span.start).contains(number))
             };
             self.own[side].retain(|own| !is_found(&own.span));
             for finding in self.findings.iter_mut().filter(|finding| finding.force == Force::Phrase) {
@@ -160,7 +168,9 @@ impl Ledger {
         let counts = |finding: &&Finding| {
             let is_consistent = |times: usize| repeats[&finding.keys] >= times && is_nowhere(finding);
             match (regime, finding.force) {
-                (Regime::Garbled, _) if finding.may_be_slip => is_consistent(3) || finding.kind == Kind::Name && is_consistent(2),
+                (Regime::Garbled, _) if finding.may_be_slip => {
+                    is_consistent(3) || finding.kind == Kind::Name && is_consistent(2)
+                }
                 (_, Force::Firm) => true,
                 (Regime::Clean, Force::Suspect) => self.harmless < 2,
                 (Regime::Clean, force) => force > Force::Doubtful,
@@ -171,20 +181,31 @@ impl Ledger {
             }
         };
         let is_in_a_cycle = |heading: &&Finding| {
-            let faces = |side: usize| self.traded_headings.iter().any(|other| other.keys[1 - side] == heading.keys[side]);
+            let faces =
+                |side: usize| self.traded_headings.iter().any(|other| other.keys[1 - side] == heading.keys[side]);
             faces(0) && faces(1)
         };
         let mut conflicts: Vec<_> = self.findings.iter().filter(counts).collect();
         let is_hard = |finding: &&Finding| {
-            let has_digits = (0..2).any(|side| texts[side][finding.spans[side].clone()].bytes().any(|b| b.is_ascii_digit()));
+            let has_digits =
+                (0..2).any(|side| texts[side][finding.spans[side].clone()].bytes().any(|b| b.is_ascii_digit()));
             let is_paired = !finding.keys.contains(&0);
-            finding.kind == Kind::Figure && has_digits && is_paired || finding.kind == Kind::Name && (finding.force == Force::Firm || repeats[&finding.keys] > 2)
+            finding.kind == Kind::Figure && has_digits && is_paired
+                || finding.kind == Kind::Name && (finding.force == Force::Firm || repeats[&finding.keys] > 2)
         };
-        if regime == Regime::Rewritten && conflicts.len() <= self.gaps / GAPS_PER_ACCIDENT && !conflicts.iter().any(is_hard) {
+        if regime == Regime::Rewritten
+            && conflicts.len() <= self.gaps / GAPS_PER_ACCIDENT
+            && !conflicts.iter().any(is_hard)
+        {
             conflicts.clear();
         }
-        let could_be_garbled = |finding: &&Finding| finding.force == Force::Plain && finding.spans[0].len().abs_diff(finding.spans[1].len()) <= 6;
-        if regime == Regime::Garbled && conflicts.len() <= self.slips.len() / SLIPS_PER_ACCIDENT && conflicts.iter().all(could_be_garbled) {
+        let could_be_garbled = |finding: &&Finding| {
+            finding.force == Force::Plain && finding.spans[0].len().abs_diff(finding.spans[1].len()) <= 6
+        };
+        if regime == Regime::Garbled
+            && conflicts.len() <= self.slips.len() / SLIPS_PER_ACCIDENT
+            && conflicts.iter().all(could_be_garbled)
+        {
             conflicts.clear();
         }
         conflicts.extend(self.traded_headings.iter().take(200).filter(is_in_a_cycle));
@@ -231,13 +252,19 @@ impl Ledger {
             Regime::Clean => {
                 let cost = |finding: &Finding| if finding.force == Force::Suspect { 2 } else { 1 };
                 let is_sentence = self.len[0].min(self.len[1]) >= MIN_SENTENCE && self.is_prose;
-                let allowance = if self.is_question { 2 + self.harmless / 2 } else { usize::from(is_sentence) * self.harmless * 3 / 2 };
+                let allowance = if self.is_question {
+                    2 + self.harmless / 2
+                } else {
+                    usize::from(is_sentence) * self.harmless * 3 / 2
+                };
                 self.findings.iter().map(cost).sum::<usize>() > allowance
             }
             Regime::Garbled => false,
             Regime::Swapped => (0..2).any(|side| self.missing[side] * 100 > self.len[side] * 7),
             // The more of it stayed as it was, the less of the rest can be put down to rewording.
-            Regime::Rewritten => (0..2).any(|side| (self.missing[side] * 4 + self.literal / 2) * 100 > self.len[side] * 108),
+            Regime::Rewritten => {
+                (0..2).any(|side| (self.missing[side] * 4 + self.literal / 2) * 100 > self.len[side] * 108)
+            }
         }
     }
 }

@@ -49,7 +49,10 @@ fn leading_place(token: &Token) -> Option<u64> {
         return Some(token.key);
     }
     let heads = [6, 9].into_iter().filter(|&len| len < token.text.len()).filter_map(|len| token.text.get(..len));
-    heads.map(|head| Vocabulary::get().word(word_hash(head))).find(|word| word.classes.has(Classes::PLACE)).map(|word| word.meaning)
+    heads
+        .map(|head| Vocabulary::get().word(word_hash(head)))
+        .find(|word| word.classes.has(Classes::PLACE))
+        .map(|word| word.meaning)
 }
 
 /// The kind of fact that changes when one of these words stands for the other, if the lists know of one.
@@ -65,7 +68,9 @@ pub(super) fn contrast([a, b]: [&Token; 2]) -> Option<Kind> {
         return Some(Kind::Term);
     }
     // 税前 and 税后, 初二 and 初三, 湖南省 and 湖北省: what is left when the shared ends are taken off decides.
-    let shared = |pairs: &mut dyn Iterator<Item = (char, char)>| pairs.take_while(|(x, y)| x == y).map(|(x, _)| x.len_utf8()).sum();
+    let shared = |pairs: &mut dyn Iterator<Item = (char, char)>| {
+        pairs.take_while(|(x, y)| x == y).map(|(x, _)| x.len_utf8()).sum()
+    };
     let head: usize = shared(&mut a.text.chars().zip(b.text.chars()));
     let tail: usize = shared(&mut a.text[head..].chars().rev().zip(b.text[head..].chars().rev()));
     let [x, y] = [a, b].map(|token| &token.text[head..token.text.len() - tail]);
@@ -84,7 +89,8 @@ pub(super) fn contrast([a, b]: [&Token; 2]) -> Option<Kind> {
 
 /// Whether some words could be a foreign name, or part of one.
 pub(super) fn is_transcribed(tokens: &[Token]) -> bool {
-    let is_typical = |c: char| Vocabulary::get().word(word_hash(c.encode_utf8(&mut [0; 4]))).classes.has(Classes::TRANSCRIBING);
+    let is_typical =
+        |c: char| Vocabulary::get().word(word_hash(c.encode_utf8(&mut [0; 4]))).classes.has(Classes::TRANSCRIBING);
     tokens.iter().all(|token| !token.is(Classes::PLACE) && token.text.chars().all(is_typical))
 }
 
@@ -106,11 +112,16 @@ pub(super) fn likeness(_language: &Language, pair @ [a, b]: [&Token; 2], cosine:
     if similarity < if in_place { RELATED_IN_PLACE } else { RELATED } {
         return Likeness { similarity: similarity * 0.8, account: Account::Missing };
     }
-    let are_other_names = is_name(a) && is_name(b) && !transcribe_alike(std::slice::from_ref(a), std::slice::from_ref(b));
-    if contrast(pair).is_some() || are_other_names && !a.text.contains(b.text) && !b.text.contains(a.text) || a.is(Classes::NEGATOR) != b.is(Classes::NEGATOR) {
+    let are_other_names =
+        is_name(a) && is_name(b) && !transcribe_alike(std::slice::from_ref(a), std::slice::from_ref(b));
+    if contrast(pair).is_some()
+        || are_other_names && !a.text.contains(b.text) && !b.text.contains(a.text)
+        || a.is(Classes::NEGATOR) != b.is(Classes::NEGATOR)
+    {
         return Likeness { similarity: similarity * 0.35, account: Account::Missing };
     }
-    let is_proper = |token: &Token| matches!(token.part, Part::Person | Part::Place | Part::Foreign) || !token.word.is_common();
+    let is_proper =
+        |token: &Token| matches!(token.part, Part::Person | Part::Place | Part::Foreign) || !token.word.is_common();
     let bar = if a.part.is_nominal() || b.part.is_nominal() { CLOSE_NOUNS } else { CLOSE };
     let is_close = similarity >= bar && !is_proper(a) && !is_proper(b);
     Likeness { similarity, account: if is_close { Account::Close } else { Account::Related } }

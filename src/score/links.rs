@@ -207,7 +207,8 @@ impl<'a> Links<'a> {
             let [ours, all] = &self.tokens;
             let is_equal = |&b: &usize| {
                 self.standings[1][b].is_open()
-                    && (ours[a].key == all[b].key || ours[a].figure.zip(all[b].figure).is_some_and(|(a, b)| a.agrees_with(&b)))
+                    && (ours[a].key == all[b].key
+                        || ours[a].figure.zip(all[b].figure).is_some_and(|(a, b)| a.agrees_with(&b)))
             };
             // Of several, the one with the same neighbours, and then the nearest.
             let distance = |&b: &usize| {
@@ -229,7 +230,9 @@ impl<'a> Links<'a> {
                 let run_from = |start: usize| {
                     let (mut rest, mut end) = (whole.text, start);
                     while !rest.is_empty() {
-                        let part = theirs.get(end).filter(|part| self.standings[other][end].is_open() && part.figure.is_none())?;
+                        let part = theirs
+                            .get(end)
+                            .filter(|part| self.standings[other][end].is_open() && part.figure.is_none())?;
                         (rest, end) = (rest.strip_prefix(part.text)?, end + 1);
                     }
                     Some(start..end)
@@ -266,7 +269,9 @@ impl<'a> Links<'a> {
             () => return,
         };
         for (side, words) in words.into_iter().enumerate() {
-            self.standings[side][words].iter_mut().for_each(|standing| (standing.account, standing.support) = (account, 0.9));
+            self.standings[side][words]
+                .iter_mut()
+                .for_each(|standing| (standing.account, standing.support) = (account, 0.9));
         }
     }
 
@@ -280,7 +285,8 @@ impl<'a> Links<'a> {
         for (a, vector_a) in &open[0] {
             for (b, vector_b) in &open[1] {
                 let in_place = self.standings[0][*a].gap == self.standings[1][*b].gap;
-                let found = likeness(language, [&self.tokens[0][*a], &self.tokens[1][*b]], vector_a.cosine(vector_b), in_place);
+                let found =
+                    likeness(language, [&self.tokens[0][*a], &self.tokens[1][*b]], vector_a.cosine(vector_b), in_place);
                 for standing in self.standings.iter_mut().zip([*a, *b]).map(|(standings, at)| &mut standings[at]) {
                     standing.support = standing.support.max(found.similarity);
                 }

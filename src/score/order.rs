@@ -60,7 +60,9 @@ fn blocks(links: &Links, linked: &[(usize, usize)]) -> Vec<Block> {
     for &(at, link) in linked {
         let rank = theirs.partition_point(|&other| other < link);
         match blocks.last_mut() {
-            Some(block) if rank == last_rank + 1 && !is_divided(links, [block.words[0].end..at, block.words[1].end..link]) => {
+            Some(block)
+                if rank == last_rank + 1 && !is_divided(links, [block.words[0].end..at, block.words[1].end..link]) =>
+            {
                 (block.words[0].end, block.words[1].end) = (at + 1, link + 1);
             }
             _ => blocks.push(Block { words: [at..at + 1, link..link + 1], rank }),
@@ -85,11 +87,16 @@ fn joins(tokens: &[Token], between: Range<usize>) -> bool {
 fn are_coordinated(tokens: &[Token], first: &Range<usize>, second: &Range<usize>) -> bool {
     let is_break = |at: usize| {
         let (before, after) = (&tokens[at - 1], &tokens[at]);
-        after.follows_list_mark || before.clause != after.clause || before.is(Classes::COORDINATOR) || after.is(Classes::COORDINATOR)
+        after.follows_list_mark
+            || before.clause != after.clause
+            || before.is(Classes::COORDINATOR)
+            || after.is(Classes::COORDINATOR)
     };
     let is_filler = |token: &Token| token.is_free() && !token.is(Classes::COORDINATOR);
-    let after_first = (first.end..second.start).find(|&at| is_break(at) || !is_filler(&tokens[at])).unwrap_or(second.start);
-    let before_second = (first.end + 1..=second.start).rfind(|&at| is_break(at) || !is_filler(&tokens[at - 1])).unwrap_or(first.end);
+    let after_first =
+        (first.end..second.start).find(|&at| is_break(at) || !is_filler(&tokens[at])).unwrap_or(second.start);
+    let before_second =
+        (first.end + 1..=second.start).rfind(|&at| is_break(at) || !is_filler(&tokens[at - 1])).unwrap_or(first.end);
     is_break(after_first) && is_break(before_second) && !tokens.iter().any(|token| token.is(Classes::RESPECTIVE))
 }
 
@@ -115,7 +122,8 @@ fn are_alike(a: &[Token], b: &[Token]) -> bool {
 pub(super) fn read(links: &Links) -> Order {
     let linked = linked(links);
     let mut order = Order { kept: 1.0, ..Order::default() };
-    let passed: usize = (0..linked.len()).map(|i| linked[i + 1..].iter().filter(|later| later.1 < linked[i].1).count()).sum();
+    let passed: usize =
+        (0..linked.len()).map(|i| linked[i + 1..].iter().filter(|later| later.1 < linked[i].1).count()).sum();
     if passed > 0 {
         order.kept -= passed as f32 / (linked.len() * (linked.len() - 1) / 2) as f32;
         let blocks = blocks(links, &linked);
@@ -142,24 +150,39 @@ fn traded_places(links: &Links, blocks: &[Block], exchanges: &mut Vec<Exchange>)
             if crossers > pivots.min(2) || sorts[0].is_none() || sorts[0] != sorts[1] {
                 continue;
             }
-            let is_list = are_coordinated(ours, &first.words[0], &second.words[0]) || are_coordinated(theirs, &second.words[1], &first.words[1]);
+            let is_list = are_coordinated(ours, &first.words[0], &second.words[0])
+                || are_coordinated(theirs, &second.words[1], &first.words[1]);
             let is_passive = |side: usize| links.tokens[side].iter().any(|token| token.is(Classes::PASSIVE));
             let is_adjacent = between.iter().any(Range::is_empty);
             let is_figure = sorts[0].is_some_and(|(sort, _)| sort == 0);
-            let is_head = |block: &Block| ours[block.words[0].end - 1].part.is_nominal() && ours[block.words[0].clone()].iter().all(|token| token.role != Role::Predicate);
-            let is_voice = is_passive(0) != is_passive(1) && [first, second].iter().all(|block| ours[block.words[0].end - 1].role == theirs[block.words[1].end - 1].role);
-            if is_list && !(is_figure && is_adjacent) || is_voice || pivots == 0 && !is_figure && !(is_head(first) && is_head(second)) {
+            let is_head = |block: &Block| {
+                ours[block.words[0].end - 1].part.is_nominal()
+                    && ours[block.words[0].clone()].iter().all(|token| token.role != Role::Predicate)
+            };
+            let is_voice = is_passive(0) != is_passive(1)
+                && [first, second]
+                    .iter()
+                    .all(|block| ours[block.words[0].end - 1].role == theirs[block.words[1].end - 1].role);
+            if is_list && !(is_figure && is_adjacent)
+                || is_voice
+                || pivots == 0 && !is_figure && !(is_head(first) && is_head(second))
+            {
                 continue;
             }
             let words = [first.words[0].start..second.words[0].end, second.words[1].start..first.words[1].end];
-            let is_unchanged = |side: usize| links.standings[side][between[side].clone()].iter().all(|standing| !standing.is_open());
+            let is_unchanged =
+                |side: usize| links.standings[side][between[side].clone()].iter().all(|standing| !standing.is_open());
             let is_framed = |side: usize| {
                 let around = [words[side].start.wrapping_sub(1), words[side].end];
                 around.iter().all(|&at| links.standings[side].get(at).is_none_or(|standing| standing.gap.is_none()))
             };
-            let weigh = |block: &Block| ours[block.words[0].clone()].iter().map(|token| token.weight).fold(0.0, f32::max);
+            let weigh =
+                |block: &Block| ours[block.words[0].clone()].iter().map(|token| token.weight).fold(0.0, f32::max);
             exchanges.push(Exchange {
-                is_clear: crossers == 0 && !are_alike(&ours[first.words[0].clone()], &ours[second.words[0].clone()]) && (is_figure || !is_adjacent) && (0..2).all(|side| is_unchanged(side) && is_framed(side)),
+                is_clear: crossers == 0
+                    && !are_alike(&ours[first.words[0].clone()], &ours[second.words[0].clone()])
+                    && (is_figure || !is_adjacent)
+                    && (0..2).all(|side| is_unchanged(side) && is_framed(side)),
                 is_adjacent: is_adjacent && !is_figure,
                 weight: weigh(first).min(weigh(second)),
                 words,
@@ -175,10 +198,14 @@ fn refilled_place(links: &Links) -> Option<Exchange> {
             let (tokens, words) = (&links.tokens[side], gap[side].clone());
             let has_moved = |at: usize| {
                 let standing = &links.standings[side][at];
-                standing.account >= Account::Synonym && standing.link.is_some_and(|link| links.standings[1 - side][link].gap != Some(number))
+                standing.account >= Account::Synonym
+                    && standing.link.is_some_and(|link| links.standings[1 - side][link].gap != Some(number))
             };
-            let is_item = |at: usize| tokens.get(at).is_some_and(|token| token.follows_list_mark || token.is(Classes::COORDINATOR));
-            let is_plain = !(words.start.saturating_sub(1)..=words.end).any(is_item) && words.clone().all(|at| has_moved(at) && !tokens[at].is_free());
+            let is_item = |at: usize| {
+                tokens.get(at).is_some_and(|token| token.follows_list_mark || token.is(Classes::COORDINATOR))
+            };
+            let is_plain = !(words.start.saturating_sub(1)..=words.end).any(is_item)
+                && words.clone().all(|at| has_moved(at) && !tokens[at].is_free());
             tokens[words].last().filter(|last| is_plain && !last.is_slight() && last.part != Part::Verb)
         });
         let (a, b) = a.zip(b).filter(|(a, b)| sort_of(a).is_some() && sort_of(a) == sort_of(b) && a.role == b.role)?;
@@ -189,20 +216,30 @@ fn refilled_place(links: &Links) -> Option<Exchange> {
 /// Two words of one clause with each other's roles, or two steps of a chain in each other's places.
 fn traded_roles(links: &Links, linked: &[(usize, usize)]) -> Option<Exchange> {
     let pair = |&(at, link): &(usize, usize)| (&links.tokens[0][at], &links.tokens[1][link]);
-    let markers = Classes::PASSIVE | Classes::DISPOSAL | Classes::RECIPIENT | Classes::SOURCE | Classes::GOAL | Classes::STANDARD;
+    let markers =
+        Classes::PASSIVE | Classes::DISPOSAL | Classes::RECIPIENT | Classes::SOURCE | Classes::GOAL | Classes::STANDARD;
     let markers = markers | Classes::CAUSE | Classes::EFFECT | Classes::EARLIER | Classes::LATER;
-    let is_other_marker = |(token, standing): (&Token, &Standing)| token.is(markers) && standing.gap.is_some() && standing.account != Account::Typo;
-    let has_other_markers = (0..2).any(|side| links.tokens[side].iter().zip(&links.standings[side]).any(is_other_marker));
-    let changed: Vec<_> = linked.iter().filter(|link| matches!(pair(link), (a, b) if a.role != b.role || a.frame != b.frame)).collect();
+    let is_other_marker = |(token, standing): (&Token, &Standing)| {
+        token.is(markers) && standing.gap.is_some() && standing.account != Account::Typo
+    };
+    let has_other_markers =
+        (0..2).any(|side| links.tokens[side].iter().zip(&links.standings[side]).any(is_other_marker));
+    let changed: Vec<_> =
+        linked.iter().filter(|link| matches!(pair(link), (a, b) if a.role != b.role || a.frame != b.frame)).collect();
     let mut pairs = changed.iter().enumerate().flat_map(|(i, x)| changed[i + 1..].iter().map(move |y| (**x, **y)));
     let (x, y) = pairs.find(|(x, y)| {
         let ((xa, xb), (ya, yb)) = (pair(x), pair(y));
-        let in_one_clause = xa.clause == ya.clause && xb.clause == yb.clause && xa.part.is_nominal() && ya.part.is_nominal();
-        let trade_roles = xa.role.is_argument() && ya.role.is_argument() && xa.role != ya.role && (xa.role, ya.role) == (yb.role, xb.role);
+        let in_one_clause =
+            xa.clause == ya.clause && xb.clause == yb.clause && xa.part.is_nominal() && ya.part.is_nominal();
+        let trade_roles = xa.role.is_argument()
+            && ya.role.is_argument()
+            && xa.role != ya.role
+            && (xa.role, ya.role) == (yb.role, xb.role);
         let are_framed = xa.frame != Frame::None && ya.frame != Frame::None && xa.frame != ya.frame;
         // With the same words in the same order, only a marker can have changed their roles.
         let has_cause = x.1 > y.1 || has_other_markers;
-        has_cause && in_one_clause && trade_roles || has_cause && are_framed && (xa.frame, ya.frame) == (yb.frame, xb.frame)
+        has_cause && in_one_clause && trade_roles
+            || has_cause && are_framed && (xa.frame, ya.frame) == (yb.frame, xb.frame)
     })?;
     let is_clear = (0..2).all(|side| links.open(side).all(|at| links.tokens[side][at].is_free()));
     let weight = links.tokens[0][x.0].weight.min(links.tokens[0][y.0].weight);

@@ -34,15 +34,19 @@ pub(super) fn says_something(side: &Side, folded: &str, symbols: &Range<usize>, 
     let sentences = side.sentences[side.touching(symbols)].iter();
     let content = sentences.filter(|sentence| !recurring.dismisses(&folded[sentence.span.clone()]));
     let mut said = 0;
-    content.map(|sentence| sentence.symbols.end.min(symbols.end) - sentence.symbols.start.max(symbols.start)).any(|len| {
-        said += len;
-        said >= LONG_TILE * 3 / 4
-    })
+    content.map(|sentence| sentence.symbols.end.min(symbols.end) - sentence.symbols.start.max(symbols.start)).any(
+        |len| {
+            said += len;
+            said >= LONG_TILE * 3 / 4
+        },
+    )
 }
 
 /// The parts of a passage between the places where a form's wording was left out.
 pub(super) fn unbroken(sides: &[Side; 2], passage: &[Range<usize>; 2]) -> Vec<[Range<usize>; 2]> {
-    let inner = |side: usize| sides[side].seams.iter().filter(move |&&seam| passage[side].start < seam && seam < passage[side].end);
+    let inner = |side: usize| {
+        sides[side].seams.iter().filter(move |&&seam| passage[side].start < seam && seam < passage[side].end)
+    };
     let mut cuts: Vec<[usize; 2]> = Vec::new();
     for (side, other) in [(0, 1), (1, 0)] {
         for &seam in inner(side) {

@@ -50,9 +50,14 @@ impl Sightings {
         }
         let inner = EDGE_SENTENCES..spans.len().saturating_sub(EDGE_SENTENCES);
         // The least hash of the middle sentences: copies of one article are one sighting, however many they are.
-        let body = spans[spans.len() / 4..spans.len() - spans.len() / 4].iter().filter(|span| span.len() >= MIN_BYTES_WITHOUT_CUE);
+        let body = spans[spans.len() / 4..spans.len() - spans.len() / 4]
+            .iter()
+            .filter(|span| span.len() >= MIN_BYTES_WITHOUT_CUE);
         let mark = body.map(|span| word_hash(&folded[span.clone()])).min().unwrap_or(0) as u32;
-        let edges = spans.iter().enumerate().filter(|(position, span)| !inner.contains(position) && span.len() <= MAX_BOILERPLATE_BYTES);
+        let edges = spans
+            .iter()
+            .enumerate()
+            .filter(|(position, span)| !inner.contains(position) && span.len() <= MAX_BOILERPLATE_BYTES);
         self.at_edges.extend(edges.map(|(_, span)| (digitless_hash(&folded[span.clone()]), mark)));
     }
 
@@ -60,7 +65,9 @@ impl Sightings {
     pub fn add_clauses(&mut self, folded: &str) {
         let mark = word_hash(folded) as u32;
         self.documents += 1;
-        self.clauses.extend(sentences(folded).flat_map(|span| form_clauses(&folded[span])).map(|clause| (digitless_hash(clause), mark)));
+        self.clauses.extend(
+            sentences(folded).flat_map(|span| form_clauses(&folded[span])).map(|clause| (digitless_hash(clause), mark)),
+        );
     }
 }
 
@@ -93,7 +100,8 @@ impl Recurring {
             all.at_edges.extend(sample.at_edges);
             all.clauses.extend(sample.clauses);
         }
-        let by_share = ((all.documents as f64 * FORM_SHARE) as u64).clamp(*FORM_DOCUMENTS.start(), *FORM_DOCUMENTS.end());
+        let by_share =
+            ((all.documents as f64 * FORM_SHARE) as u64).clamp(*FORM_DOCUMENTS.start(), *FORM_DOCUMENTS.end());
         let form = widespread(all.clauses, by_share.min(all.documents * 3 / 5).max(4) as u32);
         Self { counts: widespread(all.at_edges, MIN_WITH_CUE), form: form.into_iter().map(|(hash, _)| hash).collect() }
     }
@@ -122,7 +130,8 @@ impl Recurring {
     /// Whether a folded sentence is mostly a form's wording.
     pub fn is_form(&self, sentence: &str) -> bool {
         let is_known = |clause: &&str| self.form.binary_search(&digitless_hash(clause)).is_ok();
-        self.has_form() && form_clauses(sentence).filter(is_known).map(str::len).sum::<usize>() * 5 >= sentence.len() * 3
+        self.has_form()
+            && form_clauses(sentence).filter(is_known).map(str::len).sum::<usize>() * 5 >= sentence.len() * 3
     }
 
     /// Whether a folded sentence, whose [`cue`] is given, recurs widely enough to be left out without loss.

@@ -163,14 +163,18 @@ fn assign_roles(clause: &mut [Token], verb: Option<usize>) {
     for (at, token) in clause.iter_mut().enumerate() {
         let marked = marked_role(token);
         token.role = if at == verb_at {
-            role = marked.filter(|role| matches!(role, Role::Goal | Role::Source | Role::Standard)).unwrap_or(Role::Object);
+            role = marked
+                .filter(|role| matches!(role, Role::Goal | Role::Source | Role::Standard))
+                .unwrap_or(Role::Object);
             Role::Predicate
         } else if let Some(marked) = marked {
             role = marked;
             Role::None
         } else if token.part == Part::Time || token.figure.is_some_and(|figure| is_date(figure.dimension)) {
             Role::Time
-        } else if matches!(token.part, Part::Adverb | Part::Other) || token.is(Classes::AUXILIARY | Classes::COORDINATOR) {
+        } else if matches!(token.part, Part::Adverb | Part::Other)
+            || token.is(Classes::AUXILIARY | Classes::COORDINATOR)
+        {
             Role::None
         } else {
             role

@@ -92,11 +92,16 @@ impl<'a> Scorer<'a> {
             had_form |= side.leave_out(|span| leaves_out_form && self.recurring.is_form(&folded[span.clone()]));
         }
         if self.sides.iter().any(|side| side.sentences.is_empty()) {
-            return if is_exact { Verdict::flat(Relation::Exact, 1.0) } else { Verdict::flat(Relation::Different, 0.0) };
+            return if is_exact {
+                Verdict::flat(Relation::Exact, 1.0)
+            } else {
+                Verdict::flat(Relation::Different, 0.0)
+            };
         }
         self.tiling.lay(&self.sides[0].symbols.codes, &self.sides[1].symbols.codes);
         let mut shared = passages::shared(&self.tiling);
-        let mut verdict = if is_exact { Verdict::flat(Relation::Exact, 1.0) } else { self.judge(&mut shared, originals) };
+        let mut verdict =
+            if is_exact { Verdict::flat(Relation::Exact, 1.0) } else { self.judge(&mut shared, originals) };
         if self.lists_passages && verdict.relation != Relation::Different {
             if verdict.relation.is_duplicate() && shared.is_empty() {
                 shared.push([0, 1].map(|side| 0..self.sides[side].symbols.len()));
@@ -104,7 +109,10 @@ impl<'a> Scorer<'a> {
             verdict.passages = self.locate(&shared, originals);
         }
         // What is written into a form's blanks is no overlap, but it is a fact, and dropping a text must not lose it.
-        if had_form && !is_exact && (verdict.relation.is_duplicate() || matches!(verdict.relation, Relation::Contains | Relation::Similar)) {
+        if had_form
+            && !is_exact
+            && (verdict.relation.is_duplicate() || matches!(verdict.relation, Relation::Contains | Relation::Similar))
+        {
             let whole = self.compare_folded(originals, false);
             let score = if whole.relation.is_duplicate() { whole.score } else { whole.score.min(verdict.score) };
             return Verdict { score, passages: verdict.passages, ..whole };
@@ -116,7 +124,9 @@ impl<'a> Scorer<'a> {
         let mut locators = originals.map(Locator::new);
         let parts = shared.iter().flat_map(|passage| passages::unbroken(&self.sides, passage));
         let located = parts.map(|passage| {
-            let [a, b] = [0, 1].map(|side| locators[side].locate(passages::span(&self.sides[side], &self.folded[side], passage[side].clone())).1);
+            let [a, b] = [0, 1].map(|side| {
+                locators[side].locate(passages::span(&self.sides[side], &self.folded[side], passage[side].clone())).1
+            });
             Passage { start_a: a.start, end_a: a.end, start_b: b.start, end_b: b.end }
         });
         located.collect()
@@ -167,9 +177,38 @@ impl<'a> Scorer<'a> {
             });
         }
         if std::env::var_os("LT_DEBUG").is_some() {
-            eprintln!("@ {regime:?} lit={} c={is_complete} len={:?} verb={} missing={:?} slips={} strays={} gaps={} rew={} findings={} own={:?}", ledger.literal, ledger.len, ledger.verbatim, ledger.missing, ledger.slips.len(), ledger.strays, ledger.gaps, ledger.rewordings.len(), ledger.findings.len(), [0,1].map(|s| ledger.own[s].iter().rev().take(4).map(|o| format!("{}{}",o.size,texts[s][o.span.clone()].chars().take(12).collect::<String>())).collect::<Vec<_>>()));
-            let all: Vec<_> = if ledger.len[0] < 130 { ledger.findings.iter().collect() } else { ledger.conflicts(regime, texts) };
-            for f in all.iter().take(3) { let c = |s: usize| { let (t, p) = (texts[s], &f.spans[s]); format!("{}[{}]{}", &t[t.floor_char_boundary(p.start.saturating_sub(18))..p.start], t[p.clone()].chars().take(20).collect::<String>(), &t[p.end..t.floor_char_boundary(p.end + 18)]) }; eprintln!("   {:?} {:?} {:?} {:?}", f.kind, f.force, c(0), c(1)); }
+            eprintln!(
+                "@ {regime:?} lit={} c={is_complete} len={:?} verb={} missing={:?} slips={} strays={} gaps={} rew={} findings={} own={:?}",
+                ledger.literal,
+                ledger.len,
+                ledger.verbatim,
+                ledger.missing,
+                ledger.slips.len(),
+                ledger.strays,
+                ledger.gaps,
+                ledger.rewordings.len(),
+                ledger.findings.len(),
+                [0, 1].map(|s| ledger.own[s]
+                    .iter()
+                    .rev()
+                    .take(4)
+                    .map(|o| format!("{}{}", o.size, texts[s][o.span.clone()].chars().take(12).collect::<String>()))
+                    .collect::<Vec<_>>())
+            );
+            let all: Vec<_> =
+                if ledger.len[0] < 130 { ledger.findings.iter().collect() } else { ledger.conflicts(regime, texts) };
+            for f in all.iter().take(3) {
+                let c = |s: usize| {
+                    let (t, p) = (texts[s], &f.spans[s]);
+                    format!(
+                        "{}[{}]{}",
+                        &t[t.floor_char_boundary(p.start.saturating_sub(18))..p.start],
+                        t[p.clone()].chars().take(20).collect::<String>(),
+                        &t[p.end..t.floor_char_boundary(p.end + 18)]
+                    )
+                };
+                eprintln!("   {:?} {:?} {:?} {:?}", f.kind, f.force, c(0), c(1));
+            }
         }
         conclude(&ledger, regime, is_complete, shared_len, texts, originals)
     }
@@ -190,7 +229,10 @@ fn tally(pair: &Pair, units: &[Unit], last_signals: &mut Option<Signals>) -> (Le
     }
     ledger.add_measures([1.0; 4], ledger.verbatim);
     let (lone, aligned): (Vec<&Unit>, Vec<&Unit>) = units.iter().partition(|unit| unit.len.contains(&0));
-    for (side, stretch) in lone.iter().flat_map(|unit| (0..2).flat_map(|side| unit.stretches[side].iter().map(move |stretch| (side, stretch)))) {
+    for (side, stretch) in lone
+        .iter()
+        .flat_map(|unit| (0..2).flat_map(|side| unit.stretches[side].iter().map(move |stretch| (side, stretch))))
+    {
         for sentence in &pair.sides[side].sentences[stretch.clone()] {
             let is_moved = pair.tiling.holding(side, &sentence.symbols).is_some();
             if sentence.excuse == Excuse::Echo || is_moved && sentence.is_content() {
@@ -198,7 +240,11 @@ fn tally(pair: &Pair, units: &[Unit], last_signals: &mut Option<Signals>) -> (Le
                 ledger.add_measures([1.0; 4], sentence.symbols.len());
             } else if sentence.is_content() {
                 let has_digits = pair.texts[side][sentence.span.clone()].bytes().any(|b| b.is_ascii_digit());
-                ledger.own[side].push(OwnContent { span: sentence.span.clone(), size: sentence.symbols.len(), has_digits });
+                ledger.own[side].push(OwnContent {
+                    span: sentence.span.clone(),
+                    size: sentence.symbols.len(),
+                    has_digits,
+                });
             }
         }
     }
@@ -224,7 +270,14 @@ fn tally(pair: &Pair, units: &[Unit], last_signals: &mut Option<Signals>) -> (Le
     (ledger, is_complete)
 }
 
-fn conclude(ledger: &Ledger, regime: Regime, is_complete: bool, shared_len: usize, texts: [&str; 2], originals: [&str; 2]) -> Verdict {
+fn conclude(
+    ledger: &Ledger,
+    regime: Regime,
+    is_complete: bool,
+    shared_len: usize,
+    texts: [&str; 2],
+    originals: [&str; 2],
+) -> Verdict {
     let mut conflicts = ledger.conflicts(regime, texts);
     let has_own = [0, 1].map(|side| ledger.has_own_content(side, regime));
     let [similarity, semantic, structure, word_order] = ledger.measures();
@@ -237,19 +290,51 @@ fn conclude(ledger: &Ledger, regime: Regime, is_complete: bool, shared_len: usiz
     let agrees = is_complete && conflicts.is_empty();
     let is_sure = agrees && !ledger.is_in_doubt(regime);
     let relation = match has_own {
-        [false, false] if is_sure && (regime == Regime::Garbled || !ledger.is_reworded_at_all && ledger.findings.is_empty()) => Relation::NearCopy,
+        [false, false]
+            if is_sure && (regime == Regime::Garbled || !ledger.is_reworded_at_all && ledger.findings.is_empty()) =>
+        {
+            Relation::NearCopy
+        }
         [false, false] if is_sure => Relation::Paraphrase,
-        [true, false] | [false, true] if agrees && coverage[1 - holder] > 0.85 && ledger.len[holder] >= ledger.len[1 - holder] + 4 && (is_sure || regime == Regime::Clean && ledger.has_no_doubts_about(1 - holder)) => Relation::Contains,
+        [true, false] | [false, true]
+            if agrees
+                && coverage[1 - holder] > 0.85
+                && ledger.len[holder] >= ledger.len[1 - holder] + 4
+                && (is_sure || regime == Regime::Clean && ledger.has_no_doubts_about(1 - holder)) =>
+        {
+            Relation::Contains
+        }
         _ if !conflicts.is_empty() && coverage[0].min(coverage[1]) >= MIN_VARIANT_COVERAGE => Relation::Variant,
         _ if shared_len >= MIN_OVERLAP && (has_own.contains(&true) || !agrees) => Relation::Overlap,
-        _ if similarity >= MIN_SIMILAR || regime == Regime::Rewritten && coverage[0].min(coverage[1]) >= 0.5 => Relation::Similar,
+        _ if similarity >= MIN_SIMILAR || regime == Regime::Rewritten && coverage[0].min(coverage[1]) >= 0.5 => {
+            Relation::Similar
+        }
         _ => Relation::Different,
     };
-    let score = if relation.is_duplicate() { SURE + (0.999 - SURE) * similarity * similarity } else { (SURE - 0.001) * similarity };
-    let differences = if relation == Relation::Different && ledger.len[0].max(ledger.len[1]) > SHORT { Vec::new() } else { describe(&conflicts, originals) };
+    let score = if relation.is_duplicate() {
+        SURE + (0.999 - SURE) * similarity * similarity
+    } else {
+        (SURE - 0.001) * similarity
+    };
+    let differences = if relation == Relation::Different && ledger.len[0].max(ledger.len[1]) > SHORT {
+        Vec::new()
+    } else {
+        describe(&conflicts, originals)
+    };
     let [coverage_a, coverage_b] = coverage;
     let second_holds_first = relation == Relation::Contains && holder == 1;
-    Verdict { relation, score, semantic, structure, word_order, coverage_a, coverage_b, differences, passages: Vec::new(), second_holds_first }
+    Verdict {
+        relation,
+        score,
+        semantic,
+        structure,
+        word_order,
+        coverage_a,
+        coverage_b,
+        differences,
+        passages: Vec::new(),
+        second_holds_first,
+    }
 }
 
 /// The first few different conflicts, in the users' own characters.
@@ -258,7 +343,12 @@ fn describe(conflicts: &[&Finding], originals: [&str; 2]) -> Vec<Difference> {
         return Vec::new();
     }
     let (mut locators, mut seen) = (originals.map(Locator::new), Vec::new());
-    let distinct = conflicts.iter().filter(|finding| !seen.contains(&finding.keys) && { seen.push(finding.keys); true });
+    let distinct = conflicts.iter().filter(|finding| {
+        !seen.contains(&finding.keys) && {
+            seen.push(finding.keys);
+            true
+        }
+    });
     let described = distinct.take(MAX_DIFFERENCES).map(|finding| {
         let [(a, place_a), (b, place_b)] = [0, 1].map(|side| locators[side].locate(finding.spans[side].clone()));
         Difference { kind: finding.kind, a: a.to_owned(), b: b.to_owned(), places: [place_a, place_b] }

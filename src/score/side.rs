@@ -69,7 +69,8 @@ impl Side {
     /// The positions of the sentences that touch some symbols.
     pub fn touching(&self, symbols: &Range<usize>) -> Range<usize> {
         let first = self.sentences.partition_point(|sentence| sentence.symbols.end <= symbols.start);
-        first..first + self.sentences[first..].iter().take_while(|sentence| sentence.symbols.start < symbols.end).count()
+        first
+            ..first + self.sentences[first..].iter().take_while(|sentence| sentence.symbols.start < symbols.end).count()
     }
 
     /// The symbols of some consecutive sentences.

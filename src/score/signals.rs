@@ -69,7 +69,8 @@ signals! {
 }
 
 static WEIGHTS: LazyLock<Signals> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../data/weights.toml")).unwrap_or_else(|error| unreachable!("weights.toml: {error}"))
+    toml::from_str(include_str!("../../data/weights.toml"))
+        .unwrap_or_else(|error| unreachable!("weights.toml: {error}"))
 });
 
 /// The weighted mean of `value` over one side's words.
@@ -83,8 +84,12 @@ fn mean(links: &Links, side: usize, value: impl Fn(usize) -> f32) -> f32 {
 
 /// The roles and frames that a side has, as bits.
 fn structure_types(tokens: &[Token]) -> u32 {
-    let marked = |token: &Token| u32::from(token.is(Classes::NEGATOR)) << 30 | u32::from(token.is(Classes::QUESTION | Classes::POLAR)) << 31;
-    tokens.iter().fold(1 << 29, |types, token| types | 1 << token.role as u32 & !1 | 1 << (16 + token.frame as u32) | marked(token))
+    let marked = |token: &Token| {
+        u32::from(token.is(Classes::NEGATOR)) << 30 | u32::from(token.is(Classes::QUESTION | Classes::POLAR)) << 31
+    };
+    tokens.iter().fold(1 << 29, |types, token| {
+        types | 1 << token.role as u32 & !1 | 1 << (16 + token.frame as u32) | marked(token)
+    })
 }
 
 impl Signals {
@@ -107,15 +112,21 @@ impl Signals {
         });
         let asks = [0, 1].map(|side| {
             let mut words = links.tokens[side].iter().zip(&links.standings[side]);
-            words.any(|(token, standing)| token.is(Classes::QUESTION | Classes::POLAR) && standing.account < Account::Synonym)
+            words.any(|(token, standing)| {
+                token.is(Classes::QUESTION | Classes::POLAR) && standing.account < Account::Synonym
+            })
         });
         let [types_a, types_b] = [0, 1].map(|side| structure_types(&links.tokens[side]));
         let has = |test: &dyn Fn(&Finding) -> bool| f32::from(findings.iter().any(test));
         let is_paired = |finding: &Finding| finding.keys.iter().all(|&key| key != 0);
         let agreement = support[0].min(support[1]).powi(2);
         let heaviest = |only_names: bool| {
-            let is_name = |token: &Token| matches!(token.part, Part::Person | Part::Place | Part::Foreign | Part::Number);
-            let exchanges = order.exchanges.iter().filter(|exchange| !only_names || is_name(&links.tokens[0][exchange.words[0].start]));
+            let is_name =
+                |token: &Token| matches!(token.part, Part::Person | Part::Place | Part::Foreign | Part::Number);
+            let exchanges = order
+                .exchanges
+                .iter()
+                .filter(|exchange| !only_names || is_name(&links.tokens[0][exchange.words[0].start]));
             let weights = exchanges.map(|exchange| exchange.weight * if exchange.is_adjacent { 0.4 } else { 1.0 });
             weights.fold(0.0, f32::max) * agreement
         };
@@ -127,7 +138,11 @@ impl Signals {
             word_order: order.kept,
             least_support: support[0].min(support[1]),
             most_support: support[0].max(support[1]),
-            gist: if links.open(0).chain(links.open(1)).next().is_none() { 1.0 } else { gist_a.cosine(&gist_b).max(0.0) },
+            gist: if links.open(0).chain(links.open(1)).next().is_none() {
+                1.0
+            } else {
+                gist_a.cosine(&gist_b).max(0.0)
+            },
             characters: (spelling[0].singles + spelling[1].singles) / 2.0,
             unmatched: 1.0 - (-(lacking[0].0 + lacking[1].0) / 3.0).exp(),
             replaced: lacking[0].1.min(lacking[1].1),
@@ -136,7 +151,10 @@ impl Signals {
             displaced: (order.displaced / 2.0).min(1.0) * agreement * length * length,
             figure: has(&|finding| finding.kind == Kind::Figure && is_paired(finding)),
             denial: has(&|finding| matches!(finding.kind, Kind::Negation | Kind::Opposite)),
-            name: has(&|finding| is_paired(finding) && (finding.kind == Kind::Name || finding.kind == Kind::Term && finding.force > Force::Phrase)),
+            name: has(&|finding| {
+                is_paired(finding)
+                    && (finding.kind == Kind::Name || finding.kind == Kind::Term && finding.force > Force::Phrase)
+            }),
             question: f32::from(asks[0] && asks[1]),
         }
     }

@@ -34,7 +34,10 @@ pub(super) fn slip(sides: [&[Token]; 2]) -> Option<Slip> {
         let both_figures = ours.figure.is_some() && theirs.figure.is_some();
         if x == y {
             // 1 2 and 12 have the same digits.
-            if x.is_ascii_digit() && ours.text.trim_end_matches(|c: char| !c.is_ascii()) != theirs.text.trim_end_matches(|c: char| !c.is_ascii()) {
+            if x.is_ascii_digit()
+                && ours.text.trim_end_matches(|c: char| !c.is_ascii())
+                    != theirs.text.trim_end_matches(|c: char| !c.is_ascii())
+            {
                 return None;
             }
             continue;
@@ -45,7 +48,10 @@ pub(super) fn slip(sides: [&[Token]; 2]) -> Option<Slip> {
         changed += 1;
         let is_word = |token: &Token| !token.is_single();
         let kind = match (is_word(ours), is_word(theirs)) {
-            (true, true) if ours.start - sides[0][0].start == theirs.start - sides[1][0].start && ours.text.len() == theirs.text.len() => {
+            (true, true)
+                if ours.start - sides[0][0].start == theirs.start - sides[1][0].start
+                    && ours.text.len() == theirs.text.len() =>
+            {
                 let is_one_character = ours.text.chars().zip(theirs.text.chars()).filter(|(x, y)| x != y).count() == 1;
                 if !is_one_character && !sound_alike(x, y) || contrast([ours, theirs]).is_some() {
                     return None;
@@ -53,11 +59,22 @@ pub(super) fn slip(sides: [&[Token]; 2]) -> Option<Slip> {
                 Slip::Stray
             }
             // 在 for 再 is a slip; one name's character for another is not.
-            (false, false) if sound_alike(x, y) && (ours.is_free() || theirs.is_free()) && ours.part != Part::Pronoun && !ours.is(Classes::NEGATOR) && !theirs.is(Classes::NEGATOR) && ours.figure.or(theirs.figure).is_none() => Slip::Typo,
+            (false, false)
+                if sound_alike(x, y)
+                    && (ours.is_free() || theirs.is_free())
+                    && ours.part != Part::Pronoun
+                    && !ours.is(Classes::NEGATOR)
+                    && !theirs.is(Classes::NEGATOR)
+                    && ours.figure.or(theirs.figure).is_none() =>
+            {
+                Slip::Typo
+            }
             (false, false) => Slip::Stray,
             _ => {
                 let is_delicate = |token: &Token| {
-                    matches!(token.part, Part::Person | Part::Place) || token.figure.is_some() || token.is(Classes::NEGATOR)
+                    matches!(token.part, Part::Person | Part::Place)
+                        || token.figure.is_some()
+                        || token.is(Classes::NEGATOR)
                 };
                 broke_a_word = true;
                 if sound_alike(x, y) && !is_delicate(ours) && !is_delicate(theirs) { Slip::Typo } else { Slip::Garbled }

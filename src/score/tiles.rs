@@ -99,7 +99,10 @@ impl Tiling {
             for from in at..(at + STRIDE).min(a.len() + 1 - SEED) {
                 let first = self.first_seed[seed_hash(&a[from..], bits)];
                 let seeds = std::iter::successors(Some(first), |&seed| self.next_seed.get(seed as usize).copied());
-                seeds.take(MAX_TRIES).take_while(|&seed| seed != NONE).for_each(|seed| consider(from, seed as usize * STRIDE));
+                seeds
+                    .take(MAX_TRIES)
+                    .take_while(|&seed| seed != NONE)
+                    .for_each(|seed| consider(from, seed as usize * STRIDE));
             }
             if best.len >= MIN_TILE {
                 (at, covered, expected) = (best.on(0).end, best.on(0).end, best.on(1).end);

@@ -134,13 +134,16 @@ pub fn tokenise<'a>(language: &'a Language, folded: &'a str, sentence: Span, tok
             let rest = &text[at..span.end];
             let first = rest.chars().next().unwrap_or(' ');
             let mut word = vocabulary.word(word_hash(rest));
-            let is_number_word = !is_han(first) || rest.len() == 3 || matches!(Part::from_tag(tag), Part::Number | Part::Time);
+            let is_number_word =
+                !is_han(first) || rest.len() == 3 || matches!(Part::from_tag(tag), Part::Number | Part::Time);
             let may_be_figure = figure::may_start(first)
                 && !word.classes.has(Classes::IDIOMATIC)
                 && (is_number_word || rest.trim_start_matches(figure::is_numeral).is_empty() || is_counted(rest));
             let splits_no_word = |end: usize| {
                 let holder = words.iter().find(|(span, _)| span.start < end && end < span.end);
-                holder.is_none_or(|(held, _)| held.start <= at || !matches!(vocabulary.word(word_hash(&text[held.clone()])).rarity(), ..11.5))
+                holder.is_none_or(|(held, _)| {
+                    held.start <= at || !matches!(vocabulary.word(word_hash(&text[held.clone()])).rarity(), ..11.5)
+                })
             };
             if may_be_figure && let Some(figure) = figure::read(text, at, splits_no_word) {
                 writer.push(at..at + figure.len, Word::default(), Part::Number, Some(figure));
@@ -164,8 +167,14 @@ pub fn tokenise<'a>(language: &'a Language, folded: &'a str, sentence: Span, tok
             } else if let Some(head) = compound_head(rest, &word, tag) {
                 end = at + head;
                 word = vocabulary.word(word_hash(&text[at..end]));
-            } else if at > span.start && writer.tokens.last().is_some_and(|last| last.figure.is_some() || last.is(Classes::NEGATOR)) {
-                part = if writer.tokens.last().is_some_and(|last| last.figure.is_some()) { Part::Noun } else { Part::Verb };
+            } else if at > span.start
+                && writer.tokens.last().is_some_and(|last| last.figure.is_some() || last.is(Classes::NEGATOR))
+            {
+                part = if writer.tokens.last().is_some_and(|last| last.figure.is_some()) {
+                    Part::Noun
+                } else {
+                    Part::Verb
+                };
             }
             writer.push(at..end, word, part, None);
             at = end;
@@ -192,11 +201,14 @@ fn compound_head(spelling: &str, word: &Word, tag: &str) -> Option<usize> {
     if word.is_listed() || !spelling.is_char_boundary(3) {
         return None;
     } else if spelling.len() == 6 {
-        return (figure::is_counter(&spelling[3..]) && known(&spelling[..3]).classes.has(Classes::POINTER)).then_some(3);
+        return (figure::is_counter(&spelling[3..]) && known(&spelling[..3]).classes.has(Classes::POINTER))
+            .then_some(3);
     }
     let is_whole = matches!(tag, "i" | "nr" | "nrt" | "nrfg");
     let splits = [6, 9, 12].into_iter().filter(|&head| !is_whole && head + 6 <= spelling.len());
-    splits.into_iter().find(|&head| spelling.split_at_checked(head).is_some_and(|(a, b)| known(a).is_common() && known(b).is_common()))
+    splits.into_iter().find(|&head| {
+        spelling.split_at_checked(head).is_some_and(|(a, b)| known(a).is_common() && known(b).is_common())
+    })
 }
 
 struct Writer<'a, 'b> {
@@ -217,8 +229,14 @@ impl Writer<'_, '_> {
     fn is_filler(&self, spelling: &str) -> bool {
         let mut clause = self.tokens.iter().rev().take_while(|token| token.clause == self.clause);
         match spelling {
-            "上" | "中" | "里" => clause.take(8).skip(1).any(|token| matches!(token.text, "在" | "从" | "于" | "位于")),
-            _ => spelling.len() == 3 && clause.next().is_some_and(|last| last.is(Classes::POINTER)) && figure::is_counter(spelling),
+            "上" | "中" | "里" => {
+                clause.take(8).skip(1).any(|token| matches!(token.text, "在" | "从" | "于" | "位于"))
+            }
+            _ => {
+                spelling.len() == 3
+                    && clause.next().is_some_and(|last| last.is(Classes::POINTER))
+                    && figure::is_counter(spelling)
+            }
         }
     }
 
@@ -245,7 +263,11 @@ impl Writer<'_, '_> {
             (span.start, word) = (again, Vocabulary::get().word(word_hash(asked)));
         }
         // 谁知道 and 谁能 only open a question.
-        if let Some(last) = self.tokens.last_mut().filter(|last| last.text == "谁" && matches!(spelling, "知道" | "能" | "有" | "帮" | "可以" | "给")) {
+        if let Some(last) = self
+            .tokens
+            .last_mut()
+            .filter(|last| last.text == "谁" && matches!(spelling, "知道" | "能" | "有" | "帮" | "可以" | "给"))
+        {
             (last.word.classes, last.weight) = (Classes::FREE | Classes::QUESTION, 0.12);
         }
         if self.is_filler(spelling) {

@@ -59,8 +59,10 @@ pub(super) fn mark_differences(sides: &mut [Side; 2], tiling: &Tiling) {
     for (side, other) in [(0, 1), (1, 0)] {
         for sentence in sides[side].sentences.iter().filter(|sentence| sentence.differs) {
             for tile in tiling.touching(side, &sentence.symbols).iter().filter(|tile| tile.len >= LONG_TILE) {
-                let across = |at: usize| at.clamp(tile.start[side], tile.on(side).end) - tile.start[side] + tile.start[other];
-                counterparts[other].extend(sides[other].touching(&(across(sentence.symbols.start)..across(sentence.symbols.end))));
+                let across =
+                    |at: usize| at.clamp(tile.start[side], tile.on(side).end) - tile.start[side] + tile.start[other];
+                counterparts[other]
+                    .extend(sides[other].touching(&(across(sentence.symbols.start)..across(sentence.symbols.end))));
             }
         }
     }
@@ -148,7 +150,8 @@ fn best_partners(
                 let middle = (symbols.start.max(tile.start[side]) + symbols.end.min(tile.on(side).end)) / 2;
                 across.contains(&(middle - tile.start[side] + tile.start[other]))
             });
-            let merit = share + 0.1 * f32::from(is_tiled) + 0.3 * share_of_theirs - 0.004 * candidate.abs_diff(last).min(8) as f32;
+            let merit = share + 0.1 * f32::from(is_tiled) + 0.3 * share_of_theirs
+                - 0.004 * candidate.abs_diff(last).min(8) as f32;
             (candidate, share, merit)
         };
         let better = |a: (usize, f32, f32), b: (usize, f32, f32)| if b.2 > a.2 { b } else { a };
@@ -167,7 +170,11 @@ pub(super) fn align(sides: &[Side; 2], tiling: &Tiling) -> Vec<Unit> {
     let units = group(sides, tiling, [stretches(&sides[0]), stretches(&sides[1])]);
     // Where a text repeats itself, both copies choose one partner, and the second choice is still free.
     let (lone, mut units): (Vec<_>, Vec<_>) = units.into_iter().partition(|unit| unit.len.contains(&0));
-    units.extend(group(sides, tiling, [0, 1].map(|side| lone.iter().flat_map(|unit| unit.stretches[side].clone()).collect())));
+    units.extend(group(
+        sides,
+        tiling,
+        [0, 1].map(|side| lone.iter().flat_map(|unit| unit.stretches[side].clone()).collect()),
+    ));
     units
 }
 
@@ -175,19 +182,23 @@ fn group(sides: &[Side; 2], tiling: &Tiling, stretches: [Vec<Range<usize>>; 2]) 
     let partners = [0, 1].map(|side| best_partners(sides, &stretches, tiling, side));
     let node = |side: usize, stretch: usize| side * stretches[0].len() + stretch;
     let nodes = || (0..2).flat_map(|side| (0..stretches[side].len()).map(move |stretch| (side, stretch)));
-    let size = |(side, at): (usize, usize)| [0, 1].map(|on| if on == side { sides[side].symbols_of(&stretches[side][at]).len() } else { 0 });
+    let size = |(side, at): (usize, usize)| {
+        [0, 1].map(|on| if on == side { sides[side].symbols_of(&stretches[side][at]).len() } else { 0 })
+    };
     let mut sizes: Vec<[usize; 2]> = nodes().map(size).collect();
     let mut parents: Vec<usize> = (0..sizes.len()).collect();
     let root = |parents: &[usize], node: usize| {
         std::iter::successors(Some(node), |&node| Some(parents[node]).filter(|&up| up != node)).last().unwrap_or(node)
     };
-    let mut links: Vec<_> = nodes().filter_map(|(side, at)| partners[side][at].map(|(to, share)| (share, side, at, to))).collect();
+    let mut links: Vec<_> =
+        nodes().filter_map(|(side, at)| partners[side][at].map(|(to, share)| (share, side, at, to))).collect();
     links.sort_by(|a, b| b.0.total_cmp(&a.0));
     for (_, side, at, to) in links {
         let (a, b) = (root(&parents, node(side, at)), root(&parents, node(1 - side, to)));
         // A partner that is spoken for has no room for another sentence that only resembles it.
         let is_matched = partners[1 - side][to].is_some_and(|(back, theirs)| back != at && theirs > 0.6);
-        let is_full = sizes[b][side] > 0 && sizes[b][1 - side] + sizes[a][1 - side] < sizes[b][side] + sizes[a][side] / 3;
+        let is_full =
+            sizes[b][side] > 0 && sizes[b][1 - side] + sizes[a][1 - side] < sizes[b][side] + sizes[a][side] / 3;
         let joined = [0, 1].map(|side| sizes[a][side] + sizes[b][side]);
         if a != b && !(is_matched && is_full && sizes[a][side] > 2 * MIN_STRETCH) && joined[0] + joined[1] <= MAX_UNIT {
             (parents[a.max(b)], sizes[a.min(b)]) = (a.min(b), joined);

@@ -83,10 +83,14 @@ impl Blob {
             Holder::Remote(place) => place.read_remote(range),
             Holder::Buffered(place, stretches) => {
                 let mut stretches = stretches.lock().unwrap_or_else(PoisonError::into_inner);
-                let holds = |(start, bytes): &(u64, Bytes)| *start <= range.start && range.end <= start + bytes.len() as u64;
+                let holds =
+                    |(start, bytes): &(u64, Bytes)| *start <= range.start && range.end <= start + bytes.len() as u64;
                 let (start, bytes) = match stretches.iter().position(holds).and_then(|at| stretches.remove(at)) {
                     Some(stretch) => stretch,
-                    None => (range.start, place.read_remote(range.start..(range.end + READ_AHEAD_BYTES).min(self.range.end))?),
+                    None => (
+                        range.start,
+                        place.read_remote(range.start..(range.end + READ_AHEAD_BYTES).min(self.range.end))?,
+                    ),
                 };
                 stretches.truncate(READ_AHEAD_STRETCHES - 1);
                 stretches.push_front((start, bytes.clone()));

@@ -35,12 +35,20 @@ impl Budget {
     pub fn new(memory: u64, threads: usize) -> Result<Self> {
         let total = usize::try_from(memory).unwrap_or(usize::MAX);
         if total < MIN_MEMORY {
-            let problem = format!("{} is too little to work in; give at least {}", ByteSize(memory), ByteSize(MIN_MEMORY as u64));
+            let problem =
+                format!("{} is too little to work in; give at least {}", ByteSize(memory), ByteSize(MIN_MEMORY as u64));
             return Err(Error::setting("--memory", problem));
         }
         let workers = threads.clamp(1, ((total - BASE) / 2 / PER_WORKER).max(1));
         let rest = total - BASE - workers * PER_WORKER;
-        Ok(Self { workers, blobs: rest / 5 * 2, total, for_large_work: rest / 2, in_use: Mutex::new(0), freed: Condvar::new() })
+        Ok(Self {
+            workers,
+            blobs: rest / 5 * 2,
+            total,
+            for_large_work: rest / 2,
+            in_use: Mutex::new(0),
+            freed: Condvar::new(),
+        })
     }
 
     /// Waits until `bytes` are free for work on a large document, which `describe` names if they never can be.
@@ -50,7 +58,11 @@ impl Budget {
         }
         if bytes > self.for_large_work + PER_WORKER / 2 {
             let needed = ByteSize((self.total + 2 * (bytes - self.for_large_work)) as u64);
-            return Err(Error::io("find the memory for", describe(), format!("run the same command with --memory {:.0}MiB or more, and it resumes", needed.as_mib() + 64.0)));
+            return Err(Error::io(
+                "find the memory for",
+                describe(),
+                format!("run the same command with --memory {:.0}MiB or more, and it resumes", needed.as_mib() + 64.0),
+            ));
         }
         let in_use = self.in_use.lock().unwrap_or_else(PoisonError::into_inner);
         let is_full = |in_use: &mut usize| *in_use > 0 && *in_use + bytes > self.for_large_work;

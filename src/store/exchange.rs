@@ -23,7 +23,14 @@ pub struct Sender<'a, T> {
 impl<'a, T: BorshSerialize> Sender<'a, T> {
     /// A sender to so many partitions, whose blobs' names start with `name`.
     pub fn new(store: &'a Store, name: String, partitions: usize) -> Self {
-        Self { store, name, partitions: vec![Vec::new(); partitions], buffered: 0, receipts: Vec::new(), records: PhantomData }
+        Self {
+            store,
+            name,
+            partitions: vec![Vec::new(); partitions],
+            buffered: 0,
+            receipts: Vec::new(),
+            records: PhantomData,
+        }
     }
 
     /// Sends a record.

@@ -31,7 +31,9 @@ pub fn encode(record: &impl BorshSerialize) -> Vec<u8> {
 /// Appends the bytes of a record.
 #[inline]
 pub fn append(bytes: &mut Vec<u8>, record: &impl BorshSerialize) {
-    record.serialize(bytes).unwrap_or_else(|error| unreachable!("records hold no NaN, and memory takes any write: {error}"));
+    record
+        .serialize(bytes)
+        .unwrap_or_else(|error| unreachable!("records hold no NaN, and memory takes any write: {error}"));
 }
 
 /// The record that a work file holds.

@@ -95,9 +95,9 @@ impl Place {
     /// The path from `folder` to here, with slashes.
     pub fn relative_to(&self, folder: &Self) -> Option<String> {
         match (self, folder) {
-            (Self::Local(path), Self::Local(folder)) => {
-                Some(path.strip_prefix(folder).ok()?.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"))
-            }
+            (Self::Local(path), Self::Local(folder)) => Some(
+                path.strip_prefix(folder).ok()?.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"),
+            ),
             (Self::S3(key), Self::S3(folder)) if key == folder => Some(String::new()),
             (Self::S3(key), Self::S3(folder)) => Some(key.strip_prefix(folder)?.strip_prefix('/')?.to_owned()),
             _ => None,
@@ -110,7 +110,9 @@ impl Place {
             Self::S3(key) => Object::at(key)?.entry(),
             Self::Local(path) => {
                 let metadata = or_absent(fs::metadata(path)).map_err(|error| Error::io("look at", self, error))?;
-                Ok(metadata.filter(|found| !found.is_dir()).map(|found| local_entry(path.clone(), found.len(), found.modified())))
+                Ok(metadata
+                    .filter(|found| !found.is_dir())
+                    .map(|found| local_entry(path.clone(), found.len(), found.modified())))
             }
         }
     }
@@ -123,7 +125,9 @@ impl Place {
             Self::Local(path) => {
                 let found = walkdir::WalkDir::new(path).follow_links(true).into_iter().filter_map(|entry| {
                     let entry = entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path())));
-                    entry.map(|(about, path)| about.is_file().then(|| local_entry(path, about.len(), about.modified()))).transpose()
+                    entry
+                        .map(|(about, path)| about.is_file().then(|| local_entry(path, about.len(), about.modified())))
+                        .transpose()
                 });
                 found.collect::<Result<_, _>>().map_err(|error| Error::io("list", self, error))?
             }
@@ -137,7 +141,9 @@ impl Place {
     pub fn read_if_present(&self) -> Result<Option<Bytes>> {
         match self {
             Self::S3(key) => Object::at(key)?.read(None),
-            Self::Local(path) => Ok(or_absent(fs::read(path)).map_err(|error| Error::io("read", self, error))?.map(Bytes::from)),
+            Self::Local(path) => {
+                Ok(or_absent(fs::read(path)).map_err(|error| Error::io("read", self, error))?.map(Bytes::from))
+            }
         }
     }
 
@@ -178,7 +184,8 @@ impl Place {
         let temporary = path.with_file_name(attempt);
         let write = || {
             before_change()?;
-            let mut file = File::create(&temporary).or_else(|_| make_parent(path).and_then(|()| File::create(&temporary)))?;
+            let mut file =
+                File::create(&temporary).or_else(|_| make_parent(path).and_then(|()| File::create(&temporary)))?;
             parts.iter().try_for_each(|part| file.write_all(part))?;
             if is_durable {
                 file.sync_data()?;
@@ -201,7 +208,9 @@ impl Place {
                 Err(error) if error.kind() == ErrorKind::CrossesDevices => target.write_durably(self.read()?),
                 result => result.map_err(|error| Error::io("write", target, error)),
             },
-            (Self::S3(from), Self::S3(to)) if from.split('/').next() == to.split('/').next() => Object::at(from)?.copy_to(&Object::at(to)?),
+            (Self::S3(from), Self::S3(to)) if from.split('/').next() == to.split('/').next() => {
+                Object::at(from)?.copy_to(&Object::at(to)?)
+            }
             _ => target.write_durably(self.read()?),
         }
     }
@@ -210,7 +219,9 @@ impl Place {
     pub fn remove(&self) -> Result<()> {
         match self {
             Self::S3(key) => Object::at(key)?.remove(),
-            Self::Local(path) => or_absent(before_change().and_then(|()| fs::remove_file(path))).map(drop).map_err(|error| Error::io("remove", self, error)),
+            Self::Local(path) => or_absent(before_change().and_then(|()| fs::remove_file(path)))
+                .map(drop)
+                .map_err(|error| Error::io("remove", self, error)),
         }
     }
 
@@ -218,7 +229,9 @@ impl Place {
     pub fn remove_all(&self) -> Result<()> {
         match self {
             Self::S3(key) => Object::at(key)?.remove_all(),
-            Self::Local(path) => or_absent(before_change().and_then(|()| fs::remove_dir_all(path))).map(drop).map_err(|error| Error::io("remove", self, error)),
+            Self::Local(path) => or_absent(before_change().and_then(|()| fs::remove_dir_all(path)))
+                .map(drop)
+                .map_err(|error| Error::io("remove", self, error)),
         }
     }
 

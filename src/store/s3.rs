@@ -32,7 +32,8 @@ pub fn traffic() -> (u64, u64) {
 
 fn connect(bucket: &str) -> Result<AmazonS3> {
     let mut builder = AmazonS3Builder::from_env().with_bucket_name(bucket);
-    let has_keys = builder.get_config_value(&Key::AccessKeyId).is_some() && builder.get_config_value(&Key::SecretAccessKey).is_some();
+    let has_keys = builder.get_config_value(&Key::AccessKeyId).is_some()
+        && builder.get_config_value(&Key::SecretAccessKey).is_some();
     // Left to itself, the library would ask the cloud's metadata address.
     if !has_keys && std::env::var("LEITONG_S3_INSTANCE_CREDENTIALS").as_deref() != Ok("true") {
         let problem = "no credentials. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, \
@@ -42,9 +43,11 @@ fn connect(bucket: &str) -> Result<AmazonS3> {
     if let Some(endpoint) = builder.get_config_value(&Key::Endpoint) {
         builder = builder.with_allow_http(endpoint.starts_with("http://"));
         // Alibaba OSS takes the bucket only in the host name, which the library leaves to the endpoint to have.
-        let in_host = endpoint.contains(".aliyuncs.com") || builder.get_config_value(&Key::VirtualHostedStyleRequest).as_deref() == Some("true");
+        let in_host = endpoint.contains(".aliyuncs.com")
+            || builder.get_config_value(&Key::VirtualHostedStyleRequest).as_deref() == Some("true");
         if in_host {
-            builder = builder.with_virtual_hosted_style_request(true).with_endpoint(with_bucket_in_host(&endpoint, bucket));
+            builder =
+                builder.with_virtual_hosted_style_request(true).with_endpoint(with_bucket_in_host(&endpoint, bucket));
         }
     }
     let retry = RetryConfig { max_retries: 6, retry_timeout: Duration::from_secs(60), ..RetryConfig::default() };
@@ -76,7 +79,11 @@ impl Object {
     }
 
     /// Runs a request. A key that is not there gives `None`.
-    fn run<T>(&self, action: &'static str, request: impl Future<Output = object_store::Result<T>>) -> Result<Option<T>> {
+    fn run<T>(
+        &self,
+        action: &'static str,
+        request: impl Future<Output = object_store::Result<T>>,
+    ) -> Result<Option<T>> {
         REQUESTS.fetch_add(1, Ordering::Relaxed);
         let place = format!("s3://{}/{}", self.bucket, self.path);
         let error = match RUNTIME.as_ref().map_err(Error::failed)?.block_on(request) {
@@ -85,19 +92,33 @@ impl Object {
         };
         // A store's answer to bad credentials quotes them, so it is never passed on.
         let answer = error.to_string();
-        let is_refusal = ["InvalidAccessKeyId", "SignatureDoesNotMatch", "AccessDenied", "403 Forbidden"].iter().any(|code| answer.contains(code));
+        let is_refusal = ["InvalidAccessKeyId", "SignatureDoesNotMatch", "AccessDenied", "403 Forbidden"]
+            .iter()
+            .any(|code| answer.contains(code));
         match error {
-            _ if answer.contains("NoSuchBucket") => Err(Error::input(place, format!("there is no bucket {}; create it, or check AWS_ENDPOINT_URL", self.bucket))),
+            _ if answer.contains("NoSuchBucket") => Err(Error::input(
+                place,
+                format!("there is no bucket {}; create it, or check AWS_ENDPOINT_URL", self.bucket),
+            )),
             object_store::Error::NotFound { .. } => Ok(None),
-            _ if is_refusal || matches!(error, object_store::Error::PermissionDenied { .. } | object_store::Error::Unauthenticated { .. }) => {
-                Err(Error::setting(place, "the store refused the credentials. Check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_REGION, and the bucket's policy"))
+            _ if is_refusal
+                || matches!(
+                    error,
+                    object_store::Error::PermissionDenied { .. } | object_store::Error::Unauthenticated { .. }
+                ) =>
+            {
+                Err(Error::setting(
+                    place,
+                    "the store refused the credentials. Check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_REGION, and the bucket's policy",
+                ))
             }
             _ => Err(Error::io(action, place, answer.split("<?xml").next().unwrap_or_default())),
         }
     }
 
     fn must(&self, action: &'static str, request: impl Future<Output = object_store::Result<()>>) -> Result<()> {
-        self.run(action, request)?.ok_or_else(|| Error::io(action, format!("s3://{}/{}", self.bucket, self.path), "it is not there"))
+        self.run(action, request)?
+            .ok_or_else(|| Error::io(action, format!("s3://{}/{}", self.bucket, self.path), "it is not there"))
     }
 
     fn describe(&self, meta: ObjectMeta) -> Entry {
@@ -131,7 +152,8 @@ impl Object {
             if len <= PART_BYTES {
                 return self.store.put(&self.path, parts.into_iter().collect()).await.map(drop);
             }
-            let mut upload = WriteMultipart::new_with_chunk_size(self.store.put_multipart(&self.path).await?, PART_BYTES);
+            let mut upload =
+                WriteMultipart::new_with_chunk_size(self.store.put_multipart(&self.path).await?, PART_BYTES);
             parts.into_iter().for_each(|part| upload.put(part));
             upload.finish().await.map(drop)
         })
@@ -149,7 +171,10 @@ impl Object {
         let removal = async {
             // Listing first: some stores lose their place in a listing whose keys are being deleted.
             let paths: Vec<Path> = self.store.list(Some(&self.path)).map_ok(|meta| meta.location).try_collect().await?;
-            self.store.delete_stream(futures_util::stream::iter(paths).map(Ok).boxed()).try_for_each(|_| async { Ok(()) }).await
+            self.store
+                .delete_stream(futures_util::stream::iter(paths).map(Ok).boxed())
+                .try_for_each(|_| async { Ok(()) })
+                .await
         };
         self.run("remove", removal).map(drop)
     }

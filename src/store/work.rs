@@ -47,7 +47,13 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Store {
     /// A store that holds up to `capacity` bytes in memory, and writes to `folder` once `patience` has passed.
     pub fn new(folder: Place, capacity: usize, patience: Duration) -> Self {
-        Self { folder, capacity, checkpoint_at: Instant::now() + patience, memory: RwLock::default(), unwritten: Mutex::new(Some(Vec::new())) }
+        Self {
+            folder,
+            capacity,
+            checkpoint_at: Instant::now() + patience,
+            memory: RwLock::default(),
+            unwritten: Mutex::new(Some(Vec::new())),
+        }
     }
 
     /// Stores a blob.
@@ -92,7 +98,8 @@ impl Store {
 
     /// A blob that was stored, by this process or another.
     pub fn get(&self, receipt: &Receipt) -> Result<Blob> {
-        self.in_memory(&receipt.name).map_or_else(|| Blob::open(&self.folder.join(&receipt.name), receipt.size), |bytes| Ok(bytes.into()))
+        self.in_memory(&receipt.name)
+            .map_or_else(|| Blob::open(&self.folder.join(&receipt.name), receipt.size), |bytes| Ok(bytes.into()))
     }
 
     /// The blob of this name, if it is there and whole.

@@ -99,12 +99,32 @@ fn power(c: char) -> Option<i32> {
 
 /// Whether `c` is one of the everyday Chinese numerals.
 pub fn is_numeral(c: char) -> bool {
-    matches!(c, '零' | '〇' | '一' | '二' | '两' | '三' | '四' | '五' | '六' | '七' | '八' | '九' | '十' | '百' | '千' | '万' | '亿')
+    matches!(
+        c,
+        '零' | '〇'
+            | '一'
+            | '二'
+            | '两'
+            | '三'
+            | '四'
+            | '五'
+            | '六'
+            | '七'
+            | '八'
+            | '九'
+            | '十'
+            | '百'
+            | '千'
+            | '万'
+            | '亿'
+    )
 }
 
 /// Whether a figure can start with `c`.
 pub fn may_start(c: char) -> bool {
-    c.is_ascii_digit() || is_numeral(c) || matches!(c, '第' | '半' | '-' | '负' | '壹' | '贰' | '叁' | '肆' | '柒' | '捌' | '玖')
+    c.is_ascii_digit()
+        || is_numeral(c)
+        || matches!(c, '第' | '半' | '-' | '负' | '壹' | '贰' | '叁' | '肆' | '柒' | '捌' | '玖')
 }
 
 /// Digits with optional thousands separators and decimals, and their length.
@@ -126,7 +146,8 @@ fn arabic(text: &str) -> Option<(Decimal, usize)> {
     end += decimals + usize::from(decimals > 0);
     let digits = bytes[..end].iter().filter(|b| b.is_ascii_digit());
     // Past 38 digits the value wraps, which leaves a fair hash of it.
-    let digits = digits.fold(0u128, |sum, b| sum.wrapping_mul(10).wrapping_add(u128::from(b - b'0')) % (u128::MAX / 11));
+    let digits =
+        digits.fold(0u128, |sum, b| sum.wrapping_mul(10).wrapping_add(u128::from(b - b'0')) % (u128::MAX / 11));
     Some((Decimal::new(digits, -(decimals as i32)), end))
 }
 
@@ -190,7 +211,8 @@ fn number(text: &str) -> Option<(Decimal, usize)> {
 /// The longest unit at the start of `text`: its dimension, size and length.
 fn unit(text: &str) -> Option<(&'static str, Decimal, usize)> {
     let ends = text.char_indices().take(4).map(|(at, c)| at + c.len_utf8());
-    let whole_words = ends.filter(|&end| !(text.starts_with(is_spaced_letter) && text[end..].starts_with(is_spaced_letter)));
+    let whole_words =
+        ends.filter(|&end| !(text.starts_with(is_spaced_letter) && text[end..].starts_with(is_spaced_letter)));
     whole_words.filter_map(|end| UNITS.get(&text[..end]).map(|&(dimension, size)| (dimension, size, end))).last()
 }
 
@@ -226,7 +248,8 @@ pub fn read(folded: &str, start: usize, unit_may_end: impl Fn(usize) -> bool) ->
     if let Some(numerator) = rest.strip_prefix("分之")
         && let Some((above, len)) = number(numerator)
     {
-        let share = if value.digits == 1 { Decimal::new(1, -value.exponent) } else { Decimal::new(value.hash().into(), 0) };
+        let share =
+            if value.digits == 1 { Decimal::new(1, -value.exponent) } else { Decimal::new(value.hash().into(), 0) };
         (measure, value, rest) = (Some(("ratio", share)), above, &numerator[len..]);
     } else if let Some((dimension, size, len)) = unit(rest.trim_start_matches(' ')) {
         let after = &rest.trim_start_matches(' ')[len..];
@@ -242,7 +265,9 @@ pub fn read(folded: &str, start: usize, unit_may_end: impl Fn(usize) -> bool) ->
     let sign = u64::from(negative.is_some()) + 2 * u64::from(ordinal.is_some() && dimension.is_none());
     let number = mix(if is_code { word_hash(written) } else { value.hash() }, sign);
     let quantity = match (dimension, measure) {
-        (Some(dimension), Some((_, size))) if !is_code => mix(mix(value.times(size).hash(), sign), word_hash(dimension)),
+        (Some(dimension), Some((_, size))) if !is_code => {
+            mix(mix(value.times(size).hash(), sign), word_hash(dimension))
+        }
         (Some(dimension), _) => mix(number, word_hash(dimension)),
         _ => number,
     };

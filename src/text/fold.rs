@@ -187,7 +187,8 @@ pub fn exact_hash(folded: &str) -> u128 {
     for gap in gaps {
         let (before, after) = (&folded[..gap], &folded[gap + 1..]);
         let is_digit = |c: char| c.is_ascii_digit();
-        let parts_numbers = before.strip_suffix('.').unwrap_or(before).ends_with(is_digit) && after.starts_with(is_digit);
+        let parts_numbers =
+            before.strip_suffix('.').unwrap_or(before).ends_with(is_digit) && after.starts_with(is_digit);
         hasher.update(&bytes[start..gap]);
         if parts_numbers || before.ends_with(is_spaced_letter) && after.starts_with(is_spaced_letter) {
             hasher.update(b" ");
@@ -216,7 +217,8 @@ mod tests {
 
     #[test]
     fn figures_survive() {
-        for (a, b) in [("10²", "102"), ("1 2", "12"), ("1\n2", "12"), ("1. 5", "1.5"), ("①5", "15"), ("1½", "11/2")] {
+        for (a, b) in [("10²", "102"), ("1 2", "12"), ("1\n2", "12"), ("1. 5", "1.5"), ("①5", "15"), ("1½", "11/2")]
+        {
             assert!(!exact(a, b), "{a} and {b}");
         }
         assert!(!exact("功率5mW", "功率5MW"));

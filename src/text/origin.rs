@@ -54,7 +54,9 @@ mod tests {
     fn a_folded_word_leads_to_its_original_spelling() {
         let original = "　　售價\u{200b}爲 ３５００ 元，\r\nＡＢＣ ㎏ 公司";
         let (folded, origin) = (fold(original), Origin::new(original));
-        for (word, source) in [("售价", "售價"), ("3500", "３５００"), ("abc", "ＡＢＣ"), ("kg", "㎏"), ("公司", "公司")] {
+        for (word, source) in
+            [("售价", "售價"), ("3500", "３５００"), ("abc", "ＡＢＣ"), ("kg", "㎏"), ("公司", "公司")]
+        {
             let start = folded.find(word).unwrap();
             assert_eq!(origin.slice(start..start + word.len()), source);
         }

@@ -10,7 +10,9 @@ use super::{Span, is_spaced_letter};
 const PIECE_BYTES: usize = 1 << 16;
 
 /// An entry of a user dictionary.
-#[derive(Clone, Debug, PartialEq, borsh::BorshSerialize, borsh::BorshDeserialize, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Debug, PartialEq, borsh::BorshSerialize, borsh::BorshDeserialize, serde::Serialize, serde::Deserialize,
+)]
 pub struct UserWord {
     /// The folded word.
     pub word: String,
@@ -119,7 +121,10 @@ mod tests {
 
     #[test]
     fn other_scripts_are_words() {
-        assert_eq!(words(&Segmenter::default(), "学习Москва和naïve 서울"), ["学习", "москва", "和", "nai\u{308}ve", "서울"]);
+        assert_eq!(
+            words(&Segmenter::default(), "学习Москва和naïve 서울"),
+            ["学习", "москва", "和", "nai\u{308}ve", "서울"]
+        );
     }
 
     #[test]

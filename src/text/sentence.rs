@@ -17,7 +17,8 @@ pub fn sentences(folded: &str) -> impl Iterator<Item = Span> {
             if stop.1 <= start {
                 stop = next_stop(bytes, start);
             }
-            let (end, next) = if stop.0.saturating_sub(start) > MAX_SENTENCE_BYTES { soft_cut(folded, start) } else { stop };
+            let (end, next) =
+                if stop.0.saturating_sub(start) > MAX_SENTENCE_BYTES { soft_cut(folded, start) } else { stop };
             let mut span = start..end.max(start);
             start = next;
             // A closing quote follows the full stop of the sentence before.

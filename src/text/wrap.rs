@@ -45,7 +45,8 @@ impl HardWrap {
                 unfinished += usize::from(width == full && !line.ends_with(|c: char| c.is_ascii_digit()));
             }
             // Rows of a table also have one width, but end in figures.
-            let is_wrapped = WIDTHS.contains(&full) && at_full >= 2 && at_full * 2 > breaks && unfinished * 2 >= at_full;
+            let is_wrapped =
+                WIDTHS.contains(&full) && at_full >= 2 && at_full * 2 > breaks && unfinished * 2 >= at_full;
             is_wrapped.then_some(Self { measure, full })
         })
     }
