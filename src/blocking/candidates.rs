@@ -43,7 +43,11 @@ impl Hit {
 /// The likeness of two marks, which is 0 if it is too little to count, and `None` if they may not be compared.
 #[inline]
 fn likeness(a: &Mark, b: &Mark) -> Option<u8> {
-    let least = if a.is_of_a_title() { MIN_LIKENESS_OF_TITLES } else { MIN_LIKENESS };
+    let least = match a {
+        _ if a.is_of_a_title() => super::keys::tune(6) as u8,
+        _ if a.is_of_an_abstract() => super::keys::tune(5) as u8,
+        _ => super::keys::tune(4) as u8,
+    };
     (!a.is_on_the_side_of(b)).then(|| Some(a.likeness(b)).filter(|&likeness| likeness >= least).unwrap_or(0))
 }
 

@@ -21,7 +21,16 @@ const SHORT_TEXT_BYTES: usize = 300;
 const PAIRED_KEYWORDS: usize = 7;
 const PAIRED_IN_ABSTRACTS: usize = 10;
 const PAIRED_IN_TITLES: usize = 4;
-const ABSTRACT_BYTES: usize = 1200;
+const TITLE_BYTES: usize = 160;
+const ABSTRACT_BYTES: usize = 1000;
+/// Segmenting is the job's largest cost, and a text's subject shows early. So keywords come from its opening, and
+/// after that from one sentence in so many.
+const OPENING_BYTES: usize = 1100;
+const SENTENCES_PER_SAMPLE: usize = 8;
+const CHARACTER_BITS: u32 = 122;
+//TUNE<
+pub fn tune(at: usize) -> usize { static V: std::sync::LazyLock<Vec<usize>> = std::sync::LazyLock::new(|| std::env::var("T").unwrap_or("1100,8,7,10,42,30,64".into()).split(',').map(|x| x.parse().unwrap()).collect()); V[at] }
+//TUNE>
 /// A signature has the characters of the best keywords, up to this many.
 const SIGNATURE_CHARACTERS: u32 = 36;
 /// The `keywords` column has this many.
@@ -66,7 +75,8 @@ impl Key {
 /// What is known of a document without reading it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Mark {
-    /// A bit for each character of its best keywords. Characters outlast rewording better than words do.
+    /// A bit for each character of its best keywords, which outlast rewording better than the words do. The top
+    /// bits hold the logarithm of its length.
     pub signature: u128,
     /// Some bits of its `--across` value; 0 for none.
     pub side: u32,
@@ -79,16 +89,30 @@ impl Mark {
     /// How much more of their signatures two documents share than chance would have it, in hundredths.
     #[inline]
     pub fn likeness(&self, other: &Self) -> u8 {
-        let (ours, theirs) = (self.signature.count_ones(), other.signature.count_ones());
+        // Whatever is much longer says more, so it is no rewrite.
+        if (self.signature >> CHARACTER_BITS).abs_diff(other.signature >> CHARACTER_BITS) > 3 {
+            return 0;
+        }
+        let (ours, theirs) = (self.characters().count_ones(), other.characters().count_ones());
         let by_chance = ours * theirs;
-        let shared = ((self.signature & other.signature).count_ones() * 128).saturating_sub(by_chance);
-        (shared * 100 / ((ours + theirs) * 64 - by_chance).max(1)) as u8
+        let shared = ((self.characters() & other.characters()).count_ones() * CHARACTER_BITS).saturating_sub(by_chance);
+        (shared * 100 / ((ours + theirs) * (CHARACTER_BITS / 2) - by_chance).max(1)) as u8
     }
 
-    /// Whether its document has too few keywords to fill a signature.
+    /// Whether its document is a title or one sentence, all of whose words are keywords.
     #[inline]
     pub fn is_of_a_title(&self) -> bool {
-        self.signature.count_ones() <= SIGNATURE_CHARACTERS * 3 / 5
+        self.signature >> CHARACTER_BITS <= length_class(TITLE_BYTES)
+    }
+
+    /// Whether its document is a paragraph or two, which a rewrite can leave few words of.
+    #[inline]
+    pub fn is_of_an_abstract(&self) -> bool {
+        self.signature >> CHARACTER_BITS <= length_class(ABSTRACT_BYTES)
+    }
+
+    fn characters(&self) -> u128 {
+        self.signature & ((1 << CHARACTER_BITS) - 1)
     }
 
     /// Whether `--across` keeps the two apart.
@@ -127,7 +151,16 @@ pub struct KeyMaker {
 }
 
 fn bit_of(c: char) -> u128 {
-    1 << ((c as u32).wrapping_mul(0x9e37_79b1) >> 25)
+    bit_for((c as u32).wrapping_mul(0x9e37_79b1))
+}
+
+fn bit_for(hash: u32) -> u128 {
+    1 << ((u64::from(hash) * u64::from(CHARACTER_BITS)) >> 32)
+}
+
+/// Four steps for each doubling of a length.
+fn length_class(bytes: usize) -> u128 {
+    (bytes.clamp(16, 1 << 19) as u128).pow(4).ilog2().min(79) as u128 - 16
 }
 
 impl KeyMaker {
@@ -146,6 +179,7 @@ impl KeyMaker {
             let content = folded.chars().filter(|&c| !is_punctuation(c));
             self.signature = content.take(2 * SIGNATURE_CHARACTERS as usize).map(bit_of).fold(0, |all, bit| all | bit);
         }
+        self.signature |= length_class(folded.len()) << CHARACTER_BITS;
         if group != 0 {
             self.keys.iter_mut().for_each(|key| key.0 ^= mix(group, 1) << (64 - KEY_BITS));
         }
@@ -160,13 +194,19 @@ impl KeyMaker {
 
     fn add_sentences(&mut self, recipe: &Recipe, folded: &str) {
         self.parts.clear();
-        self.parts.push(0..folded.len());
-        for span in sentences(folded) {
+        let mut opening = 0;
+        for (position, span) in sentences(folded).enumerate() {
             let sentence = &folded[span.clone()];
             if recipe.recurring.is_form(sentence) {
-                self.parts.last_mut().into_iter().for_each(|part| part.end = span.start);
-                self.parts.push(span.end..folded.len());
-            } else if recipe.by_clause {
+                continue;
+            }
+            match self.parts.last_mut() {
+                Some(last) if opening < tune(0) && span.start - last.end <= 4 => last.end = span.end,
+                _ if opening < tune(0) || position % tune(1) == 0 => self.parts.push(span.clone()),
+                _ => {}
+            }
+            opening += span.len();
+            if recipe.by_clause {
                 let long = clauses(sentence).filter(|clause| clause.len() >= MIN_CLAUSE_BYTES);
                 self.keys.extend(
                     long.map(|clause| Key::new(word_hash(clause), (clause.len() / MIN_CLAUSE_BYTES).min(3) as u8)),
@@ -200,9 +240,9 @@ impl KeyMaker {
     fn add_keywords(&mut self, recipe: &Recipe, folded: &str) {
         self.terms.count(recipe.language, folded, &self.parts, false);
         let paired = match folded.len() {
-            ..=120 => PAIRED_IN_TITLES,
-            ..=ABSTRACT_BYTES => PAIRED_IN_ABSTRACTS,
-            _ => PAIRED_KEYWORDS,
+            ..=TITLE_BYTES => PAIRED_IN_TITLES,
+            ..=ABSTRACT_BYTES => tune(3),
+            _ => tune(2),
         };
         for (set, rarities) in recipe.rarities.iter().enumerate() {
             let keywords = self.ranker.rank(&self.terms, rarities, recipe.method, SHORTLIST);
@@ -219,7 +259,7 @@ impl KeyMaker {
                 }
                 if self.signature.count_ones() < SIGNATURE_CHARACTERS {
                     // Letters are too few to tell words apart.
-                    let whole = 1 << (keyword.hash & 127) | 1 << (keyword.hash >> 7 & 127);
+                    let whole = bit_for(keyword.hash as u32) | bit_for((keyword.hash >> 32) as u32);
                     self.signature |=
                         if word.is_ascii() { whole } else { word.chars().map(bit_of).fold(0, |all, bit| all | bit) };
                 }
@@ -231,7 +271,7 @@ impl KeyMaker {
 /// Keys on the classes of the keywords, so that a rewrite meets its source under its synonyms.
 fn add_pairs(keywords: &[Keyword], paired: usize, keys: &mut Vec<Key>) {
     let vocabulary = Vocabulary::get();
-    let mut classes = [0; PAIRED_IN_ABSTRACTS];
+    let mut classes = [0; 16];
     let count = keywords.len().min(paired);
     for (class, keyword) in classes.iter_mut().zip(&keywords[..count]) {
         *class = vocabulary.class(&vocabulary.word(keyword.hash));

@@ -5,6 +5,7 @@ mod flags;
 mod index;
 mod jobs;
 mod pair_file;
+mod report;
 mod summary;
 
 use std::io::Write;
@@ -28,6 +29,7 @@ enum Command {
     Dedup(jobs::Dedup),
     Compare(compare::Compare),
     Keywords(jobs::Keywords),
+    Report(report::Report),
     Query(index::Query),
     #[command(subcommand)]
     Index(index::Maintain),
@@ -70,6 +72,7 @@ fn run(command: Command) -> Result<()> {
         Command::Dedup(command) => command.run(),
         Command::Compare(command) => command.run(),
         Command::Keywords(command) => command.run(),
+        Command::Report(command) => command.run(),
         Command::Query(command) => command.run(),
         Command::Index(command) => command.run(),
         Command::Plan(command) => command.run(),

@@ -32,10 +32,11 @@ impl Terms {
         self.distinct.clear();
         self.sequence.clear();
         self.slots.clear();
-        self.slots.resize((folded.len() / 3 + 2).next_power_of_two(), 0);
+        self.slots.resize((parts.iter().map(Range::len).sum::<usize>() / 3 + 2).next_power_of_two(), 0);
         let (is_short, mut position) = (folded.len() <= SHORT_TEXT_BYTES, 0);
         for part in parts {
             let text = &folded[part.clone()];
+            position += 1;
             language.segmenter.cut(text, guess_names || is_short, |span| {
                 position += 1;
                 let is_term = match text.as_bytes()[span.start] {

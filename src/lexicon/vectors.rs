@@ -24,6 +24,36 @@ pub(super) fn rarity(word: usize) -> f32 {
     f32::from(FILE[RARITIES + word]) / 8.0
 }
 
+fn row(word: u32) -> &'static [u8; DIMENSIONS] {
+    &FILE[HEADER..].as_chunks().0[word as usize]
+}
+
+/// A weighted sum of words' vectors.
+pub(super) struct Sum {
+    sums: [i32; DIMENSIONS],
+    total: i32,
+}
+
+impl Sum {
+    pub fn new() -> Self {
+        Self { sums: [0; DIMENSIONS], total: 0 }
+    }
+
+    /// Adds a word with a weight of 0 to 255, so that the product fits 16 bits. A sum that is full takes no more.
+    #[inline]
+    pub fn add(&mut self, word: u32, weight: u8) {
+        if self.total < 1 << 23 {
+            self.sums.iter_mut().zip(row(word)).for_each(|(sum, &component)| *sum += i32::from(i16::from(component as i8) * i16::from(weight)));
+            self.total += i32::from(weight);
+        }
+    }
+
+    pub fn mean(&self) -> Vector {
+        let shift = self.total.max(8).ilog2() - 3;
+        Vector::new(std::array::from_fn(|at| (self.sums[at] >> shift) as i16))
+    }
+}
+
 /// The meaning of a word or a phrase. Sums are in integers, so every processor gives the same cosine.
 #[derive(Clone, Copy)]
 pub struct Vector {
@@ -32,18 +62,14 @@ pub struct Vector {
 }
 
 impl Vector {
-    /// The weighted sum of some words' vectors, scaled to fit. Weights are 0 to 255.
-    pub(super) fn sum(words: impl Iterator<Item = (u32, i32)>) -> Self {
-        let (mut sums, mut total) = ([0i32; DIMENSIONS], 0);
-        for (word, weight) in words.take(1 << 15) {
-            let row = &FILE[HEADER + word as usize * DIMENSIONS..][..DIMENSIONS];
-            for (sum, &component) in sums.iter_mut().zip(row) {
-                *sum += i32::from(component as i8) * weight;
-            }
-            total += weight;
-        }
-        let scale = 16.0 / total.max(1) as f32;
-        let mut vector = Self { components: sums.map(|sum| (sum as f32 * scale) as i16), length: 0.0 };
+    /// The vector of a word.
+    pub(super) fn of(word: u32) -> Self {
+        let row = row(word);
+        Self::new(std::array::from_fn(|at| i16::from(row[at] as i8) * 8))
+    }
+
+    fn new(components: [i16; DIMENSIONS]) -> Self {
+        let mut vector = Self { components, length: 0.0 };
         vector.length = (vector.dot(&vector) as f32).sqrt();
         vector
     }

@@ -85,7 +85,7 @@ impl Vocabulary {
         }
         let pairs = lines(include_str!("../../data/lists/opposites.txt")).flat_map(str::split_whitespace);
         for (a, b) in pairs.filter_map(|pair| pair.split_once('/')) {
-            let (a, b) = (all.word(word_hash(a)).meaning, all.word(word_hash(b)).meaning);
+            let (a, b) = (all.entry(a).meaning, all.entry(b).meaning);
             all.opposites.extend([(a, b), (b, a)]);
         }
         all
@@ -122,7 +122,7 @@ impl Vocabulary {
 
     /// Whether the lists make `a` and `b` opposites.
     pub fn are_opposites(&self, a: &Word, b: &Word) -> bool {
-        self.opposites.contains(&(a.meaning, b.meaning))
+        a.is_listed && b.is_listed && self.opposites.contains(&(a.meaning, b.meaning))
     }
 
     /// A number that near-synonyms share, so that a rewrite gets the keys of its source.
@@ -135,24 +135,25 @@ impl Vocabulary {
         number.map_or(word.meaning, |number| crate::text::mix(vectors::class_head(number as usize) as u64, 1))
     }
 
+    /// The vector of one word.
+    pub fn vector(&self, spelling: &str, word: &Word) -> Vector {
+        word.vector.map_or_else(|| self.gist(std::iter::once((spelling, word, 1.0))), Vector::of)
+    }
+
     /// The vector of some words with their weights. An unknown word counts as the known words and characters in it.
-    pub fn vector<'a>(&self, words: impl Iterator<Item = (&'a str, &'a Word, f32)>) -> Vector {
-        Vector::sum(words.flat_map(|(spelling, word, weight)| {
-            let share = move |len: usize| (weight * 150.0) as i32 * len as i32 / spelling.len().max(1) as i32;
+    pub fn gist<'a>(&self, words: impl Iterator<Item = (&'a str, &'a Word, f32)>) -> Vector {
+        let mut sum = vectors::Sum::new();
+        for (spelling, word, weight) in words {
             let mut rest = if word.vector.is_some() || spelling.is_ascii() { "" } else { spelling };
-            let parts = std::iter::from_fn(move || {
-                while !rest.is_empty() {
-                    let ends = rest.char_indices().take(4).map(|(at, c)| at + c.len_utf8());
-                    let known = ends.filter_map(|end| Some((self.word(word_hash(&rest[..end])).vector?, end))).last();
-                    rest = &rest[known.map_or(rest.ceil_char_boundary(1), |(_, end)| end)..];
-                    if let Some((number, len)) = known {
-                        return Some((number, share(len)));
-                    }
-                }
-                None
-            });
-            word.vector.map(|number| (number, share(spelling.len()))).into_iter().chain(parts)
-        }))
+            word.vector.into_iter().for_each(|number| sum.add(number, (weight * 150.0) as u8));
+            while !rest.is_empty() {
+                let ends = rest.char_indices().take(4).map(|(at, c)| at + c.len_utf8());
+                let known = ends.filter_map(|end| Some((self.word(word_hash(&rest[..end])).vector?, end))).last();
+                known.into_iter().for_each(|(number, len)| sum.add(number, (weight * 150.0 * len as f32 / spelling.len() as f32) as u8));
+                rest = &rest[known.map_or(rest.ceil_char_boundary(1), |(_, end)| end)..];
+            }
+        }
+        sum.mean()
     }
 }
 
@@ -162,7 +163,7 @@ mod tests {
 
     fn cosine(a: &str, b: &str) -> f32 {
         let all = Vocabulary::get();
-        let [a, b] = [a, b].map(|text| all.vector([(text, &all.word(word_hash(text)), 1.0)].into_iter()));
+        let [a, b] = [a, b].map(|text| all.vector(text, &all.word(word_hash(text))));
         a.cosine(&b)
     }
 

@@ -13,11 +13,11 @@ use crate::keywords::{Method, Rarities, Sample, Statistics, Terms};
 use crate::score::{Recurring, Sightings};
 use crate::text::{exact_hash, fold_into, mix, word_hash};
 
-/// Words are counted in a sixteenth of the text, within these bounds, and in no more than the start of a book.
-const SAMPLE_BYTES: std::ops::RangeInclusive<u64> = 2 << 20..=32 << 20;
+/// Words are counted in a thirty-second of the text, within these bounds, and in no more than the start of a book.
+const SAMPLE_BYTES: std::ops::RangeInclusive<u64> = 2 << 20..=16 << 20;
 const SAMPLE_BYTES_PER_DOCUMENT: usize = 64 << 10;
 /// Boilerplate is looked for in about this many documents, and a form in at least this many.
-const BOILERPLATE_DOCUMENTS: u64 = 50_000;
+const BOILERPLATE_DOCUMENTS: u64 = 20_000;
 const FORM_DOCUMENTS: u64 = 400;
 
 /// Each row's text hash and status.
@@ -31,10 +31,10 @@ pub(super) fn normalise(task: &mut Task) -> Result<()> {
     let (job, layout, settings) = (task.job, task.layout, &task.job.plan.settings);
     let is_dedup = job.plan.goal == Goal::Dedup;
     let word_step =
-        layout.text_bytes.div_ceil((layout.text_bytes / 16).clamp(*SAMPLE_BYTES.start(), *SAMPLE_BYTES.end())).max(1);
+        layout.text_bytes.div_ceil((layout.text_bytes / 32).clamp(*SAMPLE_BYTES.start(), *SAMPLE_BYTES.end())).max(1);
     let form_step = word_step.min(layout.rows() / FORM_DOCUMENTS).max(1);
     let (edge_step, infers_form) =
-        (layout.rows().div_ceil(BOILERPLATE_DOCUMENTS).max(1), settings.passages && job.plan.template.is_none());
+        ((layout.rows() / BOILERPLATE_DOCUMENTS).max(1), settings.passages && job.plan.template.is_none());
     let (mut sample, mut sightings, mut prints) = (Sample::default(), Sightings::default(), Vec::new());
     let (mut folded, mut terms, mut spans, mut by_id) =
         (String::new(), Terms::default(), Vec::new(), task.outbox(&BY_ID));

@@ -227,6 +227,8 @@ pub(super) fn write(task: &mut Task) -> Result<()> {
             let mut part = PartWriter::new(released.schema())?;
             part.write(&released)?;
             written.push(part.finish(&staged, name("released"))?);
+            // Rows that the index gets later have greater numbers, which lets a report tell a later revision.
+            task.report.count("index_end", layout.input().end);
             task.report.count("released", released.num_rows() as u64);
         }
     }

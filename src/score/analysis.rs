@@ -42,6 +42,9 @@ impl<'a> Pair<'a> {
     /// Whether a word lies inside a passage that the other text has somewhere. At a passage's very ends, a word
     /// may be the head or tail of another: 5 of 50.
     fn is_in_shared_passage(&self, side: usize, token: &Token) -> bool {
+        if self.tiling.along(side).is_empty() {
+            return false;
+        }
         let symbols = self.sides[side].symbols.within(&token.span());
         self.tiling.holding(side, &symbols).is_some_and(|tile| {
             let is_inner = tile.start[side] < symbols.start && symbols.end < tile.on(side).end;
@@ -79,7 +82,7 @@ impl<'a> Pair<'a> {
             roles::parse(&mut links.tokens[side]);
         }
         let asks = [0, 1].map(|side| self.asks(links, side));
-        links.link(self.language, |side, token| {
+        links.link(|side, token| {
             matches!(self.excuse_at(side, token.start), Excuse::Boilerplate | Excuse::Echo)
                 || token.is(Classes::POLAR) && asks[1 - side]
                 || self.is_in_shared_passage(side, token)

@@ -22,6 +22,8 @@ const GAPS_PER_ACCIDENT: usize = 50;
 const SLIPS_PER_ACCIDENT: usize = 30;
 /// A shorter statement has no room for doubt.
 const MIN_SENTENCE: usize = 16;
+/// In a shorter text, a few changed clauses can look like a rewrite of the whole.
+const MIN_TRANSLATION: usize = 350;
 /// Shorter texts are too short for either: every word in them counts.
 const MIN_NOISY_LENGTH: usize = 60;
 
@@ -106,11 +108,12 @@ impl Ledger {
 
     pub fn regime(&self) -> Regime {
         let len = self.len[0].min(self.len[1]);
+        if len < MIN_NOISY_LENGTH {
+            return Regime::Clean;
+        }
         let replaced: FxHashSet<_> =
             self.findings.iter().filter(|finding| finding.force > Force::Suspect).map(|finding| finding.keys).collect();
-        if len < MIN_NOISY_LENGTH {
-            Regime::Clean
-        } else if self.slips.len() >= MIN_SLIPS
+        if self.slips.len() >= MIN_SLIPS
             && (self.slips.len() + self.strays) * 10 >= self.gaps * 7
             && self.slips.len() * 3 >= self.strays
         {
@@ -263,7 +266,10 @@ impl Ledger {
             Regime::Swapped => (0..2).any(|side| self.missing[side] * 100 > self.len[side] * 7),
             // The more of it stayed as it was, the less of the rest can be put down to rewording.
             Regime::Rewritten => {
-                (0..2).any(|side| (self.missing[side] * 4 + self.literal / 2) * 100 > self.len[side] * 108)
+                {
+                let unchanged = if self.len[0].min(self.len[1]) < MIN_TRANSLATION { self.literal * 3 / 2 } else { self.literal / 2 };
+                (0..2).any(|side| (self.missing[side] * 4 + unchanged) * 100 > self.len[side] * 108)
+            }
             }
         }
     }

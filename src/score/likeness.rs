@@ -3,7 +3,7 @@
 use super::links::Account;
 use super::token::{Part, Token};
 use super::verdict::Kind;
-use crate::lexicon::{Classes, Language, Vocabulary, start_alike};
+use crate::lexicon::{Classes, Vocabulary, start_alike};
 use crate::text::figure::is_numeral;
 use crate::text::word_hash;
 
@@ -30,8 +30,8 @@ fn spelling_overlap(a: &str, b: &str) -> f32 {
         let shared = a.as_bytes().windows(2).filter(|pair| b.as_bytes().windows(2).any(|other| other == *pair)).count();
         return (2 * shared) as f32 / (a.len() + b.len() - 1) as f32;
     }
-    let shared = a.chars().filter(|&c| b.chars().any(|other| other == c)).count();
-    (6 * shared) as f32 / (a.len() + b.len()) as f32
+    let (ours, theirs) = (a.as_bytes().as_chunks::<3>().0, b.as_bytes().as_chunks::<3>().0);
+    (6 * ours.iter().filter(|c| theirs.contains(c)).count()) as f32 / (a.len() + b.len()) as f32
 }
 
 /// Whether the word is surely a name. jieba calls many ordinary words names, but those are common ones.
@@ -48,7 +48,7 @@ fn leading_place(token: &Token) -> Option<u64> {
     if token.is(Classes::PLACE) {
         return Some(token.key);
     }
-    let heads = [6, 9].into_iter().filter(|&len| len < token.text.len()).filter_map(|len| token.text.get(..len));
+    let heads = [6, 9].into_iter().filter(|&len| len < token.text.len() && token.part != Part::Verb).filter_map(|len| token.text.get(..len));
     heads
         .map(|head| Vocabulary::get().word(word_hash(head)))
         .find(|word| word.classes.has(Classes::PLACE))
@@ -58,11 +58,11 @@ fn leading_place(token: &Token) -> Option<u64> {
 /// The kind of fact that changes when one of these words stands for the other, if the lists know of one.
 pub(super) fn contrast([a, b]: [&Token; 2]) -> Option<Kind> {
     let vocabulary = Vocabulary::get();
-    if a.key == b.key {
+    if a.key == b.key || a.figure.is_some() || b.figure.is_some() {
         return None;
     } else if vocabulary.are_opposites(&a.word, &b.word) {
         return Some(Kind::Opposite);
-    } else if leading_place(a).zip(leading_place(b)).is_some_and(|(a, b)| a != b) {
+    } else if leading_place(a).is_some_and(|ours| leading_place(b).is_some_and(|theirs| ours != theirs)) {
         return Some(Kind::Name);
     } else if a.word.kinds & b.word.kinds != 0 {
         return Some(Kind::Term);
@@ -106,7 +106,7 @@ pub(super) fn transcribe_alike(a: &[Token], b: &[Token]) -> bool {
 }
 
 /// How alike two different words are, given the cosine of their vectors.
-pub(super) fn likeness(_language: &Language, pair @ [a, b]: [&Token; 2], cosine: f32, in_place: bool) -> Likeness {
+pub(super) fn likeness(pair @ [a, b]: [&Token; 2], cosine: f32, in_place: bool) -> Likeness {
     let spelling = spelling_overlap(a.text, b.text).min(1.0);
     let similarity = (cosine.max(0.8 * spelling) + 0.25 * cosine.min(spelling).max(0.0)).min(0.97);
     if similarity < if in_place { RELATED_IN_PLACE } else { RELATED } {

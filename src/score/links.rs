@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::likeness::{Likeness, is_transcribed, likeness, transcribe_alike};
 use super::slips::{Slip, slip};
 use super::token::Token;
-use crate::lexicon::Language;
 
 /// Why a word counts as present in the other text, or that it does not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,7 +63,7 @@ pub(super) struct Links<'a> {
 
 impl<'a> Links<'a> {
     /// Links `self.tokens`. `is_excused` names the words that need no counterpart here.
-    pub fn link(&mut self, language: &Language, is_excused: impl Fn(usize, &Token) -> bool) {
+    pub fn link(&mut self, is_excused: impl Fn(usize, &Token) -> bool) {
         for side in 0..2 {
             self.standings[side].clear();
             self.standings[side].resize(self.tokens[side].len(), Standing::default());
@@ -85,7 +84,7 @@ impl<'a> Links<'a> {
                 }
             }
         }
-        self.link_alike(language);
+        self.link_alike();
     }
 
     fn join(&mut self, a: usize, b: usize, account: Account, support: f32) {
@@ -276,7 +275,7 @@ impl<'a> Links<'a> {
     }
 
     /// Gives each word that is left its best support, and pairs off the words that stand for each other.
-    fn link_alike(&mut self, language: &Language) {
+    fn link_alike(&mut self) {
         let open = [0, 1].map(|side| {
             let words = self.open(side).filter(|&at| self.tokens[side][at].figure.is_none());
             words.map(|at| (at, self.tokens[side][at].vector())).collect::<Vec<_>>()
@@ -286,7 +285,7 @@ impl<'a> Links<'a> {
             for (b, vector_b) in &open[1] {
                 let in_place = self.standings[0][*a].gap == self.standings[1][*b].gap;
                 let found =
-                    likeness(language, [&self.tokens[0][*a], &self.tokens[1][*b]], vector_a.cosine(vector_b), in_place);
+                    likeness( [&self.tokens[0][*a], &self.tokens[1][*b]], vector_a.cosine(vector_b), in_place);
                 for standing in self.standings.iter_mut().zip([*a, *b]).map(|(standings, at)| &mut standings[at]) {
                     standing.support = standing.support.max(found.similarity);
                 }

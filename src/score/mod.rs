@@ -2,12 +2,12 @@
 //!
 //! A pair goes through three levels, and each passes on only what it could not settle:
 //!
-//! 1. Characters. `tiles` finds what the texts share letter for letter.
+//! 1. Characters. `tiles` finds what the texts share letter for letter, and `screen` settles most pairs on that.
 //! 2. Sentences. `units` aligns those that differ, including split and merged ones.
 //! 3. Words. `token` and `roles` parse each unit, `links` pairs its words, `facts` and `order` look for changed
 //!    facts, and `signals` measures it.
 //!
-//! `ledger` sums the units up, and the [`Scorer`] names the relation.
+//! `ledger` sums the units up, and `conclusion` names the relation.
 //!
 //! ```
 //! use leitong::{lexicon::Language, score::{Recurring, Relation, Scorer}};
@@ -19,6 +19,7 @@
 //! ```
 
 mod analysis;
+mod conclusion;
 mod facts;
 mod grams;
 mod ledger;
@@ -29,10 +30,12 @@ mod passages;
 mod recurring;
 mod roles;
 mod scorer;
+mod screen;
 mod side;
 mod signals;
 mod slips;
 mod symbols;
+mod tally;
 mod tiles;
 mod token;
 mod units;
@@ -40,7 +43,8 @@ mod verdict;
 
 pub use recurring::{Recurring, Sightings};
 pub use roles::Role;
-pub use scorer::{SURE, Scorer};
+pub use conclusion::SURE;
+pub use scorer::Scorer;
 pub use signals::Signals;
 pub use token::{Part, Token};
 pub use verdict::{Difference, Kind, Passage, Relation, Verdict};

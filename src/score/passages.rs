@@ -6,7 +6,7 @@ use super::Recurring;
 use super::side::Side;
 use super::tiles::Tiling;
 use super::units::LONG_TILE;
-use crate::text::{Origin, Span, is_punctuation};
+use crate::text::{Origin, Span, is_punctuation, sentence_at, sentences};
 
 /// Tiles this close together, in both texts, are one passage with a small edit in it.
 const MAX_EDIT: usize = 24;
@@ -31,15 +31,18 @@ pub(super) fn shared(tiling: &Tiling) -> Vec<[Range<usize>; 2]> {
 
 /// Whether a passage has more in it than boilerplate.
 pub(super) fn says_something(side: &Side, folded: &str, symbols: &Range<usize>, recurring: &Recurring) -> bool {
-    let sentences = side.sentences[side.touching(symbols)].iter();
-    let content = sentences.filter(|sentence| !recurring.dismisses(&folded[sentence.span.clone()]));
-    let mut said = 0;
-    content.map(|sentence| sentence.symbols.end.min(symbols.end) - sentence.symbols.start.max(symbols.start)).any(
-        |len| {
-            said += len;
-            said >= LONG_TILE * 3 / 4
-        },
-    )
+    // No run of boilerplate is this long, and looking costs more than all else that most pairs need.
+    if symbols.len() > 8 * LONG_TILE {
+        return true;
+    }
+    let (span, mut said) = (side.symbols.span(symbols.clone()), 0);
+    let start = sentence_at(folded, span.start).start;
+    let sentences = sentences(&folded[start..]).map(|sentence| start + sentence.start..start + sentence.end);
+    let content = sentences.take_while(|sentence| sentence.start < span.end).filter(|sentence| !recurring.dismisses(&folded[sentence.clone()]));
+    content.map(|sentence| side.symbols.within(&(sentence.start.max(span.start)..sentence.end.min(span.end).max(span.start))).len()).any(|len| {
+        said += len;
+        said >= LONG_TILE * 3 / 4
+    })
 }
 
 /// The parts of a passage between the places where a form's wording was left out.
@@ -77,8 +80,9 @@ pub(super) struct Locator<'a> {
 }
 
 impl<'a> Locator<'a> {
-    pub fn new(original: &'a str) -> Self {
-        Self { original, origin: Origin::new(original), cursor: (0, 0) }
+    /// A locator of spans that end by folded byte `reach`.
+    pub fn new(original: &'a str, reach: usize) -> Self {
+        Self { original, origin: Origin::up_to(original, reach), cursor: (0, 0) }
     }
 
     pub fn locate(&mut self, span: Span) -> (&'a str, Range<u32>) {

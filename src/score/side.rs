@@ -48,10 +48,15 @@ impl Side {
         }
     }
 
-    /// Takes sentences out, as if the text had never had them. Returns whether there were any.
-    pub fn leave_out(&mut self, is_unwanted: impl Fn(&Span) -> bool) -> bool {
+    /// Starts a pair, and takes any unwanted sentences out as if the text had never had them. Returns whether there
+    /// were any. Without a test, the text is not yet split: most pairs never need that.
+    pub fn leave_out(&mut self, folded: &str, is_unwanted: Option<impl Fn(&str) -> bool>) -> bool {
+        self.sentences.clear();
+        if is_unwanted.is_some() {
+            self.split(folded);
+        }
         let before = self.sentences.len();
-        self.sentences.retain(|sentence| !is_unwanted(&sentence.span));
+        self.sentences.retain(|sentence| !is_unwanted.as_ref().is_some_and(|test| test(&folded[sentence.span.clone()])));
         self.seams.clear();
         if self.sentences.len() < before {
             let (mut kept, mut previous_end) = (0, 0);

@@ -108,7 +108,7 @@ impl Signals {
             weights.fold((0.0, 0.0), |(sum, most): (f32, f32), weight| (sum + weight, most.max(weight)))
         });
         let [gist_a, gist_b] = [0, 1].map(|side| {
-            Vocabulary::get().vector(links.tokens[side].iter().map(|token| (token.text, &token.word, token.weight)))
+            Vocabulary::get().gist(links.tokens[side].iter().map(|token| (token.text, &token.word, token.weight)))
         });
         let asks = [0, 1].map(|side| {
             let mut words = links.tokens[side].iter().zip(&links.standings[side]);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::text::{Span, is_han, is_punctuation};
+use crate::text::{Span, is_punctuation};
 
 /// The content characters of a text, each with its place.
 #[derive(Default)]
@@ -15,14 +15,22 @@ impl Symbols {
     /// Reads `folded`, in place of what was read before. Punctuation is left out, except where it is part of a
     /// figure: between digits, and as a sign.
     pub fn read(&mut self, folded: &str) {
+        let (bytes, mut at) = (folded.as_bytes(), 0);
         self.codes.clear();
         self.offsets.clear();
-        for (at, c) in folded.char_indices() {
-            let code = if is_han(c) || !is_punctuation(c) { Some(c) } else { mark_in_figure(folded, at, c) };
-            if let Some(code) = code {
+        while at < bytes.len() {
+            // A run of Chinese characters needs no look at each one's kind.
+            let run = bytes[at..].as_chunks::<3>().0;
+            let run = &run[..run.iter().position(|c| !matches!(c[0], 0xe5..=0xe9) && (c[0] != 0xe4 || c[1] < 0xb8)).unwrap_or(run.len())];
+            self.codes.extend(run.iter().map(|&[a, b, c]| u32::from(a & 0xf) << 12 | u32::from(b & 0x3f) << 6 | u32::from(c & 0x3f)));
+            self.offsets.extend((0..run.len() as u32).map(|step| at as u32 + 3 * step));
+            at += 3 * run.len();
+            let Some(c) = folded[at..].chars().next() else { break };
+            if let Some(code) = if is_punctuation(c) { mark_in_figure(folded, at, c) } else { Some(c) } {
                 self.codes.push(code as u32);
                 self.offsets.push(at as u32);
             }
+            at += c.len_utf8();
         }
     }
 

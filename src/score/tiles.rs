@@ -45,7 +45,8 @@ fn common_length<'a>(a: impl Iterator<Item = &'a u32>, b: impl Iterator<Item = &
 impl Tiling {
     /// Tiles `a` and `b`, in place of the pair before.
     pub fn lay(&mut self, a: &[u32], b: &[u32]) {
-        let mut tiles = self.matches(a, b);
+        // A title has no passage to move, and its words are compared one by one anyway.
+        let mut tiles = if a.len().min(b.len()) < super::units::LONG_TILE { Vec::new() } else { self.matches(a, b) };
         // Where two stretches of `a` claim the same stretch of `b`, the longer keeps it.
         tiles.sort_by_key(|tile| std::cmp::Reverse(tile.len));
         self.taken.clear();
@@ -69,7 +70,7 @@ impl Tiling {
 
     /// The longest match at each place of `a` that an earlier match has not covered.
     fn matches(&mut self, a: &[u32], b: &[u32]) -> Vec<Tile> {
-        let bits = (b.len() + 64).ilog2() + 1;
+        let bits = (b.len() + 64).ilog2() + if b.len() < 1 << 16 { 2 } else { 0 };
         self.first_seed.clear();
         self.first_seed.resize(1 << bits, NONE);
         self.next_seed.clear();
@@ -117,6 +118,11 @@ impl Tiling {
     /// The tiles in the order of one text.
     pub fn along(&self, side: usize) -> &[Tile] {
         &self.in_order[side]
+    }
+
+    /// How many symbols the texts share.
+    pub fn literal(&self) -> usize {
+        self.in_order[0].iter().map(|tile| tile.len).sum()
     }
 
     /// The tiles that touch some symbols of one text.

@@ -117,7 +117,7 @@ impl Token<'_> {
 
     /// Its meaning as a vector.
     pub fn vector(&self) -> Vector {
-        Vocabulary::get().vector(std::iter::once((self.text, &self.word, 1.0)))
+        Vocabulary::get().vector(self.text, &self.word)
     }
 }
 

@@ -11,6 +11,10 @@ use super::tiles::Tiling;
 use crate::lexicon::{Cue, cue};
 use crate::text::word_hash;
 
+/// Texts of up to this many symbols are one unit. So are somewhat longer ones that share few sentences, since a
+/// free rewrite moves clauses from one sentence to another.
+pub(super) const SHORT: usize = 130;
+pub(super) const MAX_REWRITE: usize = 420;
 /// A tile this long is the same passage, not a shared phrase.
 pub(super) const LONG_TILE: usize = 20;
 /// A shorter sentence, such as a heading or a cell, is read together with the next, which gives it its meaning.
@@ -73,6 +77,9 @@ pub(super) fn mark_differences(sides: &mut [Side; 2], tiling: &Tiling) {
 
 /// Finds the excuse, if any, of each sentence that differs.
 pub(super) fn find_excuses(sides: &mut [Side; 2], texts: [&str; 2], recurring: &Recurring) {
+    if sides.iter().all(|side| side.sentences.len() == 1) {
+        return;
+    }
     let hashes = [0, 1].map(|side| -> FxHashSet<u64> {
         sides[side].sentences.iter().map(|sentence| word_hash(&texts[side][sentence.span.clone()])).collect()
     });

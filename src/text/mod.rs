@@ -10,7 +10,7 @@ mod wrap;
 pub use fold::{exact_hash, fold, fold_into};
 pub use origin::Origin;
 pub use segment::{Segmenter, UserWord};
-pub use sentence::{Span, clauses, sentences};
+pub use sentence::{Span, clauses, sentence_at, sentences};
 
 /// Whether `c` is a Chinese character.
 pub fn is_han(c: char) -> bool {

@@ -13,9 +13,14 @@ pub struct Origin<'a> {
 impl<'a> Origin<'a> {
     /// Folds `original` again, so that the texts that never need explaining pay nothing.
     pub fn new(original: &'a str) -> Self {
+        Self::up_to(original, usize::MAX)
+    }
+
+    /// Like [`Self::new`], for ranges that end by folded byte `reach`.
+    pub fn up_to(original: &'a str, reach: usize) -> Self {
         let mut changes = Vec::new();
         let narrow = |range: Range<usize>| range.start as u32..range.end as u32;
-        fold_reporting(original, &mut String::new(), |folded, source| changes.push((narrow(folded), narrow(source))));
+        fold_reporting(original, &mut String::new(), reach, |folded, source| changes.push((narrow(folded), narrow(source))));
         Self { original, changes }
     }
 

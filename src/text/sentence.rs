@@ -33,6 +33,14 @@ pub fn sentences(folded: &str) -> impl Iterator<Item = Span> {
     })
 }
 
+/// The sentence that holds a byte, or as much of it as lies near.
+pub fn sentence_at(folded: &str, at: usize) -> Span {
+    let near = folded.floor_char_boundary(at.saturating_sub(MAX_SENTENCE_BYTES))..folded.floor_char_boundary(at + MAX_SENTENCE_BYTES);
+    let line = memchr::memrchr(b'\n', &folded.as_bytes()[near.start..at]).map_or(near.start, |before| near.start + before + 1);
+    let mut spans = sentences(&folded[line..near.end]).map(|span| line + span.start..line + span.end);
+    spans.find(|span| at < span.end).unwrap_or(at..at)
+}
+
 /// Where the sentence that holds byte `at` ends, and where the next one starts.
 fn next_stop(bytes: &[u8], mut at: usize) -> (usize, usize) {
     const HIGH: u64 = 0x8080_8080_8080_8080;

@@ -1,0 +1,129 @@
+//! Settles, from characters alone, the long pairs of which neither text could be dropped: bulletins from one
+//! template, and articles that share a passage or only a topic. They are nearly all of a corpus's candidates.
+
+use std::ops::Range;
+
+use super::facts::{Finding, Force};
+use super::grams::Grams;
+use super::side::Side;
+use super::tiles::Tiling;
+use super::{Kind, Recurring};
+use crate::text::{Span, figure, sentence_at, sentences};
+
+/// A rewrite keeps this share of its source's character pairs; a short one, which can be freer, less.
+const MIN_WORDING: f32 = 0.36;
+const MIN_WORDING_OF_SHORT: f32 = 0.1;
+/// A stretch this long, with so few of its character pairs in the other text, is a text's own.
+const MIN_OWN_STRETCH: usize = 60;
+const MAX_WORDING_OF_OWN: f32 = 0.3;
+/// Figures stand in one place when no more than this lies between two tiles.
+const MAX_GAP: usize = 40;
+
+/// A pair whose tiles are laid.
+pub(super) struct Screen<'a> {
+    pub texts: [&'a str; 2],
+    pub sides: &'a [Side; 2],
+    pub tiling: &'a Tiling,
+    pub recurring: &'a Recurring,
+}
+
+/// The runs of digits among some symbols.
+fn numbers(codes: &[u32], within: Range<usize>) -> impl Iterator<Item = (u64, Range<usize>)> {
+    let is_digit = |code: &u32| code.wrapping_sub(b'0'.into()) < 10;
+    let mut at = within.start - codes[..within.start].iter().rev().take_while(|code| is_digit(code)).count();
+    std::iter::from_fn(move || {
+        let start = at + codes[at.min(within.end)..within.end].iter().position(is_digit)?;
+        at = start + codes[start..].iter().take_while(|code| is_digit(code)).count();
+        let value = codes[start..at].iter().fold(0u64, |value, &code| value.wrapping_mul(10).wrapping_add((code & 15).into()));
+        Some((value, start..at))
+    })
+}
+
+impl Screen<'_> {
+    fn codes(&self, side: usize) -> &[u32] {
+        &self.sides[side].symbols.codes
+    }
+
+    /// The stretches of a text that no tile covers.
+    fn untiled(&self, side: usize) -> impl Iterator<Item = Range<usize>> {
+        let tiles = self.tiling.along(side).iter().map(move |tile| tile.on(side));
+        let (starts, ends) = (tiles.clone().map(|tile| tile.end), tiles.map(|tile| tile.start));
+        std::iter::once(0).chain(starts).zip(ends.chain([self.codes(side).len()])).map(|(start, end)| start..end)
+    }
+
+    fn is_content(&self, side: usize, symbol: usize) -> bool {
+        let text = self.texts[side];
+        !self.recurring.dismisses(&text[sentence_at(text, self.sides[side].symbols.span(symbol..symbol + 1).start)])
+    }
+
+    /// Whether each text has numbers that the other has nowhere, and enough of them that no translation explains it.
+    pub fn have_other_figures(&self) -> bool {
+        let all = [0, 1].map(|side| {
+            let mut values: Vec<u64> = numbers(self.codes(side), 0..self.codes(side).len()).map(|(value, _)| value).collect();
+            values.sort_unstable();
+            values.dedup();
+            values
+        });
+        (0..2).all(|side| {
+            // Small numbers are as often spelled out.
+            let is_absent = |(value, _): &(u64, _)| *value > 12 && all[1 - side].binary_search(value).is_err();
+            let absent = self.untiled(side).flat_map(|stretch| numbers(self.codes(side), stretch)).filter(is_absent);
+            absent.filter(|(_, digits)| self.is_content(side, digits.start)).nth(1).is_some()
+        })
+    }
+
+    /// The share of each text's character pairs that the other has, if those are too few for one to stand for the
+    /// other, or if each has a long stretch of its own. `literal` is how much they share in tiles.
+    pub fn are_unlike(&self, grams: &mut Grams, literal: usize, is_short: bool) -> bool {
+        let len = [0, 1].map(|side| self.codes(side).len());
+        let (shorter, is_loose) = (usize::from(len[1] < len[0]), literal * 2 < len[0].min(len[1]));
+        if is_loose && len[shorter] * 9 < len[1 - shorter] * 5 {
+            return true;
+        }
+        let mut has_own = true;
+        for side in [1 - shorter, shorter] {
+            let mut long = self.untiled(side).filter(|stretch| stretch.len() >= MIN_OWN_STRETCH).peekable();
+            has_own &= !is_short && long.peek().is_some();
+            if !is_loose && !has_own {
+                return false;
+            }
+            grams.fill(self.codes(1 - side));
+            if is_loose && grams.shares(self.codes(side)).pairs < if is_short { MIN_WORDING_OF_SHORT } else { MIN_WORDING } {
+                return true;
+            }
+            let is_own = |stretch: Range<usize>| {
+                let text = &self.texts[side][self.sides[side].symbols.span(stretch.clone())];
+                let said = || sentences(text).filter(|span| !self.recurring.dismisses(&text[span.clone()])).map(|span| span.len());
+                grams.shares(&self.codes(side)[stretch]).pairs < MAX_WORDING_OF_OWN && said().scan(0, |sum, len| { *sum += len; Some(*sum) }).any(|sum| sum >= 2 * MIN_OWN_STRETCH)
+            };
+            has_own = has_own && !is_loose && long.any(is_own);
+        }
+        has_own
+    }
+
+    /// A whole figure, with its decimals and its unit, from one of its runs of digits.
+    fn figure_at(&self, side: usize, digits: Range<usize>) -> Span {
+        let (text, span) = (self.texts[side], self.sides[side].symbols.span(digits));
+        let start = text[..span.start].strip_suffix('.').map(|before| before.trim_end_matches(|c: char| c.is_ascii_digit()).len());
+        let start = start.filter(|start| start + 1 < span.start).unwrap_or(span.start);
+        start..figure::read(text, start, |_| true).map_or(span.end, |figure| span.end.max(start + figure.len))
+    }
+
+    /// The first few figures that stand in the same place in both texts and differ.
+    pub fn changed_figures(&self, limit: usize) -> Vec<Finding> {
+        let tiles = self.tiling.along(0);
+        let before = std::iter::once([0, 0]).chain(tiles.iter().map(|tile| [tile.on(0).end, tile.on(1).end]));
+        let after = tiles.iter().map(|tile| tile.start).chain([[0, 1].map(|side| self.codes(side).len())]);
+        let gaps = before.zip(after).filter(|(from, to)| (0..2).all(|side| to[side].wrapping_sub(from[side]) <= MAX_GAP));
+        let changed = gaps.flat_map(|(from, to)| {
+            let [a, b] = [0, 1].map(|side| numbers(self.codes(side), from[side]..(to[side] + 1).min(self.codes(side).len())));
+            a.zip(b).filter(|(a, b)| a.0 != b.0 && self.is_content(0, a.1.start))
+        });
+        let findings = changed.map(|((_, a), (_, b))| {
+            let spans = [self.figure_at(0, a), self.figure_at(1, b)];
+            let keys = [0, 1].map(|side| crate::text::word_hash(&self.texts[side][spans[side].clone()]));
+            Finding { kind: Kind::Figure, force: Force::Firm, spans, keys, may_be_slip: false }
+        });
+        findings.take(limit).collect()
+    }
+}
