@@ -39,6 +39,8 @@ pub fn holds_output(folder: &Place) -> Result<bool> {
 pub struct Folder {
     place: Place,
     lock: Option<Lock>,
+    /// Whether this process made it.
+    is_new: bool,
 }
 
 impl Folder {
@@ -47,7 +49,8 @@ impl Folder {
         if place.entry()?.is_some() {
             return Err(Error::setting("--out", format!("{place} is a file; name a folder")));
         }
-        Ok(Self { place: place.clone(), lock: place.lock(LOCK)? })
+        let is_new = place.local().is_some_and(|path| !path.exists());
+        Ok(Self { place: place.clone(), lock: place.lock(LOCK)?, is_new })
     }
 
     /// The places in a folder that a job writes to.
@@ -133,6 +136,7 @@ impl Folder {
             }
         }
         for table in TABLES.map(|table| self.place.join(table)) {
+            table.remove_attempts()?;
             table.flush_folder();
             table.remove_if_empty();
         }
@@ -141,8 +145,10 @@ impl Folder {
         self.forget_publication()
     }
 
-    /// Removes the note of a publication, once `run.json` names its files.
+    /// Removes the note of a publication, once `run.json` names its files, and what a killed one left half written.
     pub fn forget_publication(&self) -> Result<()> {
+        self.place.remove_attempts()?;
+        self.place.join(PRIVATE).remove_attempts()?;
         self.place.join(OWNED).remove()
     }
 }
@@ -154,7 +160,9 @@ impl Drop for Folder {
             _ = std::fs::remove_file(path);
             drop(lock);
             self.place.join(PRIVATE).remove_if_empty();
-            self.place.remove_if_empty();
+            if self.is_new {
+                self.place.remove_if_empty();
+            }
         }
     }
 }

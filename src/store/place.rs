@@ -13,6 +13,9 @@ use super::faults::before_change;
 use super::s3::Object;
 use crate::error::{Error, Result};
 
+/// A file is written under a name with this start and this end, and then renamed.
+const ATTEMPT: [&str; 2] = [".leitong-", ".tmp"];
+
 /// A file or a folder.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", from = "String")]
@@ -35,7 +38,9 @@ pub struct Entry {
 }
 
 /// Keeps other processes out of a folder until it is dropped, or the process ends in any way.
-pub struct Lock(#[allow(dead_code)] File);
+pub struct Lock {
+    _file: File,
+}
 
 impl From<String> for Place {
     fn from(text: String) -> Self {
@@ -129,6 +134,11 @@ impl Place {
                         .map(|(about, path)| about.is_file().then(|| local_entry(path, about.len(), about.modified())))
                         .transpose()
                 });
+                // Another process may rename a file meanwhile. A link that leads nowhere is still an error.
+                let has_vanished = |error: &walkdir::Error| {
+                    error.path().is_some_and(|path| matches!(or_absent(fs::symlink_metadata(path)), Ok(None)))
+                };
+                let found = found.filter(|entry| !entry.as_ref().is_err_and(has_vanished));
                 found.collect::<Result<_, _>>().map_err(|error| Error::io("list", self, error))?
             }
         };
@@ -180,7 +190,8 @@ impl Place {
         };
         // Machines that share a folder can have one process id, so the name takes the time as well.
         let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().subsec_nanos();
-        let attempt = format!(".leitong-{}-{now}-{}.tmp", std::process::id(), ATTEMPTS.fetch_add(1, Ordering::Relaxed));
+        let [start, end] = ATTEMPT;
+        let attempt = format!("{start}{}-{now}-{}{end}", std::process::id(), ATTEMPTS.fetch_add(1, Ordering::Relaxed));
         let temporary = path.with_file_name(attempt);
         let write = || {
             before_change()?;
@@ -235,6 +246,15 @@ impl Place {
         }
     }
 
+    /// Removes the half-written files that a killed process left in this very folder, which must be locked.
+    pub fn remove_attempts(&self) -> Result<()> {
+        let entries = self.local().and_then(|path| fs::read_dir(path).ok()).into_iter().flatten().flatten();
+        let is_attempt = |name: &str| name.starts_with(ATTEMPT[0]) && name.ends_with(ATTEMPT[1]);
+        entries
+            .filter(|entry| entry.file_name().to_str().is_some_and(is_attempt))
+            .try_for_each(|entry| Self::Local(entry.path()).remove())
+    }
+
     /// Makes the moves into this folder survive a power cut.
     pub fn flush_folder(&self) {
         self.local().map(flush_folder);
@@ -250,9 +270,11 @@ impl Place {
         let Some(path) = self.local().map(|folder| folder.join(name)) else { return Ok(None) };
         let opened = make_parent(&path).and_then(|()| File::options().append(true).create(true).open(&path));
         let file = opened.map_err(|error| Error::io("write in", self, error))?;
+        // The last holder may have removed the file after it was opened here, and a lock on that keeps no one out.
+        let age = |about: std::io::Result<fs::Metadata>| about.ok().map(|about| about.modified().ok());
         match file.try_lock() {
-            Ok(()) => Ok(Some(Lock(file))),
-            Err(fs::TryLockError::WouldBlock) => Err(Error::Busy { place: self.to_string() }),
+            Ok(()) if age(file.metadata()) == age(fs::metadata(&path)) => Ok(Some(Lock { _file: file })),
+            Ok(()) | Err(fs::TryLockError::WouldBlock) => Err(Error::Busy { place: self.to_string() }),
             Err(fs::TryLockError::Error(_)) => Ok(None),
         }
     }
