@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
 
 use crate::run::Resources;
 use crate::settings::{AlsoDrop, Keep, OnDuplicateId, Settings};
@@ -14,6 +15,11 @@ fn set<T>(setting: &mut T, flag: Option<T>) {
     if let Some(value) = flag {
         *setting = value;
     }
+}
+
+/// An unset shell variable gives an empty name, which would mean the current folder.
+pub(super) fn not_empty() -> NonEmptyStringValueParser {
+    NonEmptyStringValueParser::new()
 }
 
 fn given<T>(values: Vec<T>) -> Option<Vec<T>> {
@@ -120,10 +126,10 @@ impl Judging {
 #[command(next_help_heading = "Archive")]
 pub(super) struct Archive {
     /// Also compare with all rows in this index, and add tonight's to it
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = not_empty())]
     pub index: Option<String>,
     /// A name for tonight's rows, by which `index remove --batch` can undo them
-    #[arg(long, value_name = "NAME", requires = "index")]
+    #[arg(long, value_name = "NAME", requires = "index", value_parser = not_empty())]
     pub batch: Option<String>,
     /// State that no other job writes to the index, where its store cannot lock it (S3)
     #[arg(long, requires = "index")]
@@ -154,13 +160,13 @@ impl Archive {
 #[command(next_help_heading = "Output")]
 pub(super) struct Writing {
     /// The output folder
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = not_empty())]
     pub out: String,
     /// Replace the output of another run
     #[arg(long)]
     pub overwrite: bool,
     /// Where work files go until the job is done [default: in the output folder]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = not_empty())]
     pub work_dir: Option<String>,
     /// Print nothing but errors
     #[arg(long, short)]

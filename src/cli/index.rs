@@ -1,17 +1,18 @@
 //! The commands that ask or maintain an index.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use arrow::datatypes::DataType;
 use clap::{Args, Subcommand};
 use indicatif::{DecimalBytes, HumanCount};
 
 use super::compare::reasons;
+use super::flags::not_empty;
 use super::{harmless, print, print_json};
 use crate::error::{Error, Result};
 use crate::index::{self, Index, Removal, Writer};
 use crate::input::{self, Format, Wanted};
-use crate::output::{PartWriter, Tables};
+use crate::output::{PartWriter, Tables, holds_output};
 use crate::store::Place;
 
 /// Ask an index whether it has anything like a text
@@ -137,12 +138,12 @@ pub(super) enum Maintain {
         #[arg(long, value_name = "NAME")]
         batch: Option<String>,
         /// The folder for the `released` table [default: the index's]
-        #[arg(long, value_name = "DIR")]
+        #[arg(long, value_name = "DIR", value_parser = not_empty())]
         out: Option<String>,
     },
 }
 
-fn ids_in(path: &PathBuf, id_column: &str) -> Result<Vec<String>> {
+fn ids_in(path: &Path, id_column: &str) -> Result<Vec<String>> {
     let files = input::discover(&[path.display().to_string()], &[]).map(|(files, _)| files).unwrap_or_default();
     let from_table = |name: &str| -> Result<Vec<String>> {
         let (wanted, mut ids) = (Wanted { id: Some(name.to_owned()), ..Wanted::default() }, Vec::new());
@@ -159,11 +160,16 @@ fn ids_in(path: &PathBuf, id_column: &str) -> Result<Vec<String>> {
     match files.first().map(|file| file.format) {
         None | Some(Format::Document) => from_lines(),
         Some(Format::Delimited) => from_table(id_column).or_else(|_| from_table("id")).or_else(|_| from_lines()),
-        Some(_) => from_table("id").or_else(|_| from_table(id_column)),
+        Some(_) => from_table(id_column).or_else(|_| from_table("id")),
     }
 }
 
 fn remove(writer: Writer, removal: &Removal, out: Option<String>) -> Result<()> {
+    if let Some(out) = &out
+        && holds_output(&out.clone().into())?
+    {
+        return Err(Error::setting("--out", format!("{out} holds the output of a job; name another folder")));
+    }
     let mut table = None;
     let (removed, released, unknown) = index::remove(writer, removal, |index, rows| {
         let rows =

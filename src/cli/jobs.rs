@@ -85,16 +85,18 @@ fn execute(request: &Request, resources: Resources, quiet: bool, work: impl FnOn
     let session = match Session::start(request, resources)? {
         Outcome::Started(session) => session,
         Outcome::Finished(_) => {
-            return Ok(say(format!("Nothing to do: {} holds the output of these inputs and settings.", request.out)));
+            say(format!("Nothing to do: {} holds the output of these inputs and settings.", request.out));
+            return Ok(());
         }
     };
     if session.is_resumed {
         say("Resuming from the last checkpoint.".to_owned());
     }
-    match work(&session.job) {
-        Ok(()) => Ok(say(summary::of(&session.commit()?, &request.out, started.elapsed()))),
-        Err(error) => Err(session.abandon(error)),
+    if let Err(error) = work(&session.job) {
+        return Err(session.abandon(error));
     }
+    say(summary::of(&session.commit()?, &request.out, started.elapsed()));
+    Ok(())
 }
 
 /// Find the duplicates in a corpus, and write which rows to keep

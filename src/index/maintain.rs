@@ -1,11 +1,11 @@
 //! The `index` commands: describe, check, remove from and compact an index.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Index, Purpose, Released, Row, RowWriter, Writer, id_key, member_key};
+use super::{Change, Index, Purpose, Released, Row, RowWriter, Writer, id_key, member_key};
 use crate::document::{DocId, Id};
 use crate::error::{Error, Result};
 use crate::settings::Settings;
@@ -13,13 +13,17 @@ use crate::store::Place;
 
 /// Compacting joins small files of rows up to this size.
 const ROW_FILE_BYTES: usize = 32 << 20;
+/// A number without a row costs a slot, so a longer gap than this starts a new file.
+const MAX_GAP: u64 = 4096;
 
 /// One night, as `index info` shows it.
 #[derive(Serialize)]
-#[allow(missing_docs)]
 pub struct BatchInfo {
+    /// Its `--batch` name.
     pub name: String,
+    /// When it was added.
     pub added: String,
+    /// How many rows it added.
     pub rows: u64,
 }
 
@@ -78,38 +82,50 @@ pub enum Removal {
     Batch(String),
 }
 
-fn rows_of_batch(index: &Index, name: &str) -> Result<(Vec<DocId>, Vec<DocId>)> {
-    let batches: Vec<_> = index.manifest.batches.iter().filter(|batch| batch.name == name).collect();
-    if batches.is_empty() {
+/// Takes the nights of a name out of the manifest, and brings back the rows that they revised. Returns their own
+/// live rows.
+fn undo(index: &mut Index, name: &str) -> Result<Vec<DocId>> {
+    let undone = index.manifest.batches.extract_if(.., |batch| batch.name == name);
+    let spans: Vec<_> = undone.map(|batch| batch.docs).collect();
+    if spans.is_empty() {
         return Err(Error::setting(
             "--batch",
             format!("the index has no batch {name}; `leitong index info` lists those that it has"),
         ));
     }
-    let is_in_batch = |doc: &DocId| batches.iter().any(|batch| batch.docs.contains(doc));
-    let (mut docs, mut ids) = (Vec::new(), BTreeSet::new());
-    for file in
-        index.manifest.rows.iter().filter(|file| {
-            batches.iter().any(|batch| file.docs.start < batch.docs.end && batch.docs.start < file.docs.end)
-        })
-    {
-        file.scan(&index.place, |row, _| {
-            if is_in_batch(&row.doc) && !index.is_dead(row.doc) {
-                docs.push(row.doc);
-                ids.insert(row.id.hash());
-            }
-            Ok(())
-        })?;
-    }
-    // Of the versions that these nights replaced, the latest of each id that is from another night.
-    let (mut restored, mut near, mut latest) = (Vec::new(), Vec::new(), std::collections::BTreeMap::new());
-    for (&doc, change) in index.changes.iter().rev() {
-        if change.is_dead && change.was_revised && is_in_batch(&change.at) && !is_in_batch(&doc) {
-            let id = index.row(doc, &mut near)?.map(|row| row.id.hash()).filter(|id| ids.contains(id));
-            restored.extend(id.filter(|&id| *latest.entry(id).or_insert(change.at) == change.at).map(|_| doc));
+    let is_undone = |doc: DocId| spans.iter().any(|span| span.contains(&doc));
+    // For each id, what became of its latest version in these nights; `None` if that is live.
+    let (mut docs, mut fates) = (Vec::new(), BTreeMap::new());
+    for file in &index.manifest.rows {
+        if spans.iter().any(|span| file.docs.start < span.end && span.start < file.docs.end) {
+            file.scan(&index.place, |row, _| {
+                if is_undone(row.doc) {
+                    let fate = index.changes.get(&row.doc).copied().filter(|change| change.is_dead);
+                    docs.extend(fate.is_none().then_some(row.doc));
+                    fates.insert(row.id.hash(), fate);
+                }
+                Ok(())
+            })?;
         }
     }
-    Ok((docs, restored))
+    let replaced = index.changes.iter().rev().filter(|(_, change)| change.is_dead && change.was_revised);
+    let replaced: Vec<_> = replaced.map(|(&doc, &change)| (doc, change)).collect();
+    let (mut near, mut latest) = (Vec::new(), BTreeMap::new());
+    for (doc, change) in replaced {
+        if is_undone(doc) {
+            // Undoing the night that revised it must not bring it back.
+            index.changes.insert(doc, Change { was_revised: false, ..change });
+        } else if is_undone(change.at)
+            && let Some(id) = index.row(doc, &mut near)?.map(|row| row.id.hash())
+            && *latest.entry(id).or_insert(change.at) == change.at
+            && let Some(&fate) = fates.get(&id)
+        {
+            // It takes the place of the undone version, be that live, revised by a later night, or removed.
+            index.changes.insert(doc, fate.unwrap_or(Change { is_dead: false, ..change }));
+            index.manifest.live_rows += u64::from(fate.is_none());
+        }
+    }
+    Ok(docs)
 }
 
 /// Removes rows. `deliver` gets the rows that this releases before the index changes, so that none is lost to a
@@ -120,8 +136,8 @@ pub fn remove(
     deliver: impl FnOnce(&Index, &[Released]) -> Result<()>,
 ) -> Result<(usize, usize, Vec<String>)> {
     let index = &mut writer.index;
-    let (mut docs, restored, unknown) = match removal {
-        Removal::Batch(name) => rows_of_batch(index, name).map(|(docs, restored)| (docs, restored, Vec::new()))?,
+    let (mut docs, unknown) = match removal {
+        Removal::Batch(name) => (undo(index, name)?, Vec::new()),
         Removal::Ids(ids) => {
             let found = index.look_up(
                 Purpose::LookUp,
@@ -129,19 +145,16 @@ pub fn remove(
             )?;
             let unknown =
                 ids.iter().enumerate().filter(|(at, _)| found.binary_search_by_key(at, |&(at, _)| at).is_err());
-            (found.iter().map(|&(_, doc)| doc).collect(), Vec::new(), unknown.map(|(_, id)| id.clone()).collect())
+            (found.iter().map(|&(_, doc)| doc).collect(), unknown.map(|(_, id)| id.clone()).collect())
         }
     };
     docs.sort_unstable();
     docs.dedup();
     let released = index.bury(&docs, false)?;
-    restored.iter().for_each(|doc| _ = index.changes.entry(*doc).and_modify(|change| change.is_dead = false));
-    index.manifest.live_rows = index.manifest.live_rows + restored.len() as u64 - docs.len() as u64;
+    index.manifest.live_rows -= docs.len() as u64;
     let mut pending = index.released(&index.manifest.pending)?;
-    if let Removal::Batch(name) = removal {
-        index.manifest.batches.retain(|batch| batch.name != *name);
-    } else if docs.is_empty() {
-        return Ok((0, 0, unknown));
+    if matches!(removal, Removal::Ids(_)) && docs.is_empty() {
+        return writer.sweep().map(|()| (0, 0, unknown));
     }
     deliver(index, &released)?;
     pending.extend(released.iter().cloned());
@@ -153,16 +166,17 @@ pub fn remove(
 /// Rewrites an index without its revised and removed rows, and with one segment of keys. Returns how many rows went.
 pub fn compact(mut writer: Writer) -> Result<usize> {
     let index = &writer.index;
-    let (mut files, mut rows, mut freed) = (Vec::new(), RowWriter::default(), BTreeSet::new());
-    for (at, file) in index.manifest.rows.iter().enumerate() {
-        // A gap in the numbers would cost a slot for each.
-        let follows_a_gap = at > 0 && file.docs.start > index.manifest.rows[at - 1].docs.end + 1000;
-        if rows.size() >= ROW_FILE_BYTES || follows_a_gap {
-            files.extend(std::mem::take(&mut rows).finish(&index.place)?);
-        }
+    // An index that no night has added to is not yet bound to any settings, which a commit would change.
+    if index.manifest.generation == 0 {
+        return writer.sweep().map(|()| 0);
+    }
+    let (mut files, mut rows, mut freed, mut last) = (Vec::new(), RowWriter::default(), BTreeSet::new(), 0);
+    for file in &index.manifest.rows {
         file.scan(&index.place, |row, mark| {
             if index.is_dead(row.doc) {
                 return Ok(());
+            } else if row.doc > std::mem::replace(&mut last, row.doc) + MAX_GAP || rows.size() >= ROW_FILE_BYTES {
+                files.extend(std::mem::take(&mut rows).finish(&index.place)?);
             }
             let keeper = index.keeper_of(&row).cloned();
             freed.extend(
@@ -185,10 +199,19 @@ pub fn compact(mut writer: Writer) -> Result<usize> {
     let keys = writer.merge(&index.manifest.segments, |purpose, key, doc| {
         !index.is_dead(doc) && (purpose == Purpose::Blocking || !freed.contains(&(key, doc)))
     })?;
-    let mut pending = index.released(&index.manifest.pending)?;
-    pending.retain(|row| !index.is_dead(row.doc));
+    // Once the changes are forgotten, nothing else could tell that a released row has since gone.
+    let still_live = |table| {
+        let mut rows = index.released(table)?;
+        rows.retain(|row| !index.is_dead(row.doc));
+        if rows.is_empty() { Ok(None) } else { writer.store("released", &rows) }
+    };
+    let mut batches = index.manifest.batches.clone();
+    for (batch, old) in batches.iter_mut().zip(&index.manifest.batches) {
+        batch.released = still_live(&old.released)?;
+    }
+    let pending = still_live(&index.manifest.pending)?;
     let gone = index.changes.values().filter(|change| change.is_dead).count();
-    writer.index.manifest.pending = if pending.is_empty() { None } else { writer.store("released", &pending)? };
+    (writer.index.manifest.pending, writer.index.manifest.batches) = (pending, batches);
     (writer.index.manifest.rows, writer.index.manifest.segments) = (files, vec![keys]);
     writer.index.changes.clear();
     writer.commit()?;

@@ -88,6 +88,8 @@ pub struct Batch {
     pub rows: u64,
     /// The hash of all its ids and texts, by which it is known when it is run again.
     pub contents: String,
+    /// The hash of its input files' places and versions, by which it is known before they are read.
+    pub files: String,
     /// Its `released` table.
     pub released: Option<Stored>,
 }

@@ -13,7 +13,8 @@ use crate::settings::Settings;
 use crate::store::{Lock, Place, encode};
 use crate::text::Segmenter;
 
-const LOCK: &str = "leitong-index.lock";
+/// The underscore keeps it from being read, where the index lies in a folder of inputs.
+const LOCK: &str = "_leitong.lock";
 /// Every look-up reads each segment, so this many of one size are merged into one.
 const SEGMENTS_PER_MERGE: usize = 4;
 const ENTRIES_PER_FILE: u64 = 1 << 19;
@@ -94,6 +95,11 @@ impl Writer {
         let has_other_words = index.additions()? != *additions;
         let other_words =
             has_other_words.then(|| "it was made with another dictionary, stop word list or lexicon".to_owned());
+        let (theirs, ours) = (&index.manifest.segmenter, Segmenter::VERSION);
+        if theirs != ours {
+            let problem = format!("its keys were made with {theirs}, and this leitong has {ours}; build it anew");
+            return Err(Error::setting(format!("--index {place}"), problem));
+        }
         match mismatch(&index.manifest.settings, settings).or(other_words) {
             Some(problem) => Err(Error::setting(
                 format!("--index {place}"),
@@ -150,8 +156,15 @@ impl Writer {
         self.index.manifest.changes = if changes.is_empty() { None } else { self.store("changes", changes)? };
         self.index.manifest.generation += 1;
         self.index.check_sizes()?;
+        self.index.manifest.write(&self.index.place)?;
+        self.sweep()
+    }
+
+    /// Deletes the files that the manifest does not name: those that were merged away, or that a killed run left.
+    pub fn sweep(&self) -> Result<()> {
         let Index { place, manifest, .. } = &self.index;
-        manifest.write(place)?;
+        place.remove_attempts()?;
+        place.join("released").remove_attempts()?;
         let named: BTreeSet<Place> = manifest.files().map(|file| file.place(place)).collect();
         let is_ours = |name: String| name.ends_with(".ltx") || name.starts_with(".leitong-");
         let folder = place.join(SEGMENTS);

@@ -24,7 +24,7 @@ fn contents(job: &Job) -> Result<String> {
 pub(super) fn find_replayed(job: &Job) -> Result<Option<Batch>> {
     let (contents, adds_nothing) = (contents(job)?, job.counted(Stage::Ids, UNKNOWN) == 0);
     let batches = job.index.iter().flat_map(|index| &index.manifest.batches);
-    Ok(batches.filter(|batch| adds_nothing && batch.contents == contents).next_back().cloned())
+    Ok(batches.rev().find(|batch| adds_nothing && batch.contents == contents).cloned())
 }
 
 /// Gives a row that the index has what its night decided, as far as the rows concerned are still there.
@@ -63,7 +63,10 @@ pub(super) fn released(job: &Job) -> Result<Vec<Released>> {
 
 pub(super) fn write_look_ups(task: &mut Task) -> Result<()> {
     let mut entries = Vec::new();
-    task.receive(&[Stage::Write], &LOOK_UPS, |entry| Ok(entries.push(entry)))?;
+    task.receive(&[Stage::Write], &LOOK_UPS, |entry| {
+        entries.push(entry);
+        Ok(())
+    })?;
     if let Some(index) = &task.job.index {
         task.report.key_files.extend(write_keys(
             &index.place,
@@ -80,7 +83,7 @@ pub(super) fn commit(job: &Job, writer: &mut Writer) -> Result<()> {
     let (Some(night), Some(revised), rows @ 1..) =
         (&job.plan.night, job.revised_index()?, job.counted(Stage::Write, "new"))
     else {
-        return Ok(());
+        return writer.sweep();
     };
     let (layout, released, done) = (job.layout()?, released(job)?, job.done());
     let reports = || done.iter().flat_map(|(_, sealed)| &sealed.reports);
@@ -90,6 +93,7 @@ pub(super) fn commit(job: &Job, writer: &mut Writer) -> Result<()> {
         docs: layout.reference.start..layout.input().end,
         rows,
         contents: contents(job)?,
+        files: job.plan.files_hash.clone(),
         released: if released.is_empty() { None } else { writer.store("released", &released)? },
     };
     let (knowledge, language) =

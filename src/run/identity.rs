@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::job::Job;
 use super::judge::Fetcher;
@@ -31,7 +31,7 @@ pub(super) struct Identity {
 /// Why a row is not scored.
 #[derive(Clone, Copy, BorshSerialize, BorshDeserialize)]
 pub(super) enum Exemption {
-    /// A later row has its id.
+    /// A later row, or a later night, has its id.
     Superseded,
     /// The index has it, under this number.
     Known(DocId),
@@ -70,20 +70,29 @@ fn conflict(task: &Task, first: DocId, second: DocId) -> Result<Error> {
     Ok(Error::Row { file: name(second.file), row: second.row, problem })
 }
 
-/// For each id that the index has: its live rows with the id's text of tonight. Those with another are revised.
-fn known_rows(
-    index: &Index,
-    latest: &FxHashMap<u128, (u128, DocId)>,
-    revised: &mut Vec<DocId>,
-) -> Result<FxHashMap<u128, Vec<DocId>>> {
+/// What the index has under tonight's ids.
+#[derive(Default)]
+struct Known {
+    /// For each id, its live rows with tonight's text.
+    rows: FxHashMap<u128, Vec<DocId>>,
+    /// The rows with another text, which tonight's replace.
+    revised: Vec<DocId>,
+    /// The ids that were revised after this night first ran. Running it again must not bring the old text back.
+    overtaken: FxHashSet<u128>,
+}
+
+fn known_rows(job: &Job, latest: &FxHashMap<u128, (u128, DocId)>) -> Result<Known> {
+    let Some(index) = &job.index else { return Ok(Known::default()) };
+    let first_later_row = job.plan.first_run().map_or(DocId::MAX, |batch| batch.docs.end);
     let ids: Vec<u128> = latest.keys().copied().collect();
     let mut found = index.look_up(Purpose::LookUp, &ids.iter().map(|&id| id_key(id)).collect::<Vec<_>>())?;
     found.sort_unstable_by_key(|&(_, doc)| std::cmp::Reverse(doc));
-    let (mut known, mut near) = (FxHashMap::<u128, Vec<DocId>>::default(), Vec::new());
+    let (mut known, mut near) = (Known::default(), Vec::new());
     for (at, doc) in found {
         match index.row(doc, &mut near)?.filter(|row| row.id.hash() == ids[at]) {
-            Some(row) if row.text_hash == latest[&ids[at]].0 => known.entry(ids[at]).or_default().push(doc),
-            Some(_) => revised.push(doc),
+            Some(row) if row.text_hash == latest[&ids[at]].0 => known.rows.entry(ids[at]).or_default().push(doc),
+            Some(_) if doc >= first_later_row => _ = known.overtaken.insert(ids[at]),
+            Some(_) => known.revised.push(doc),
             None => {}
         }
     }
@@ -95,26 +104,24 @@ pub(super) fn ids(task: &mut Task) -> Result<()> {
         (&task.job.plan, IdsNote::default(), FxHashMap::<u128, (u128, DocId)>::default());
     task.receive(&[Stage::Normalise], &BY_ID, |row| match latest.insert(row.id, (row.text, row.doc)) {
         // The reference set has ids of its own, and comes first.
-        _ if row.is_reference => Ok(_ = latest.remove(&row.id)),
+        _ if row.is_reference => {
+            latest.remove(&row.id);
+            Ok(())
+        }
         Some((text, first)) if text != row.text && plan.settings.on_duplicate_id == OnDuplicateId::Error => {
             Err(conflict(task, first, row.doc)?)
         }
         _ => Ok(()),
     })?;
-    let mut known = task
-        .job
-        .index
-        .as_ref()
-        .map(|index| known_rows(index, &latest, &mut note.revised))
-        .transpose()?
-        .unwrap_or_default();
+    let mut known = known_rows(task.job, &latest)?;
+    note.revised = known.revised;
     let (mut exemptions, mut by_text, mut unknown) = (task.outbox(&EXEMPTIONS), task.outbox(&BY_TEXT), 0);
     task.receive(&[Stage::Normalise], &BY_ID, |row| {
         if !row.is_reference {
             note.contents = note.contents.wrapping_add(row.id.rotate_left(64).wrapping_mul(row.text | 1) ^ row.text);
-            if latest[&row.id].0 != row.text {
+            if latest[&row.id].0 != row.text || known.overtaken.contains(&row.id) {
                 return exemptions.send_to(row.doc, &(row.doc, Exemption::Superseded));
-            } else if let Some(stored) = known.get_mut(&row.id).and_then(Vec::pop) {
+            } else if let Some(stored) = known.rows.get_mut(&row.id).and_then(Vec::pop) {
                 return exemptions.send_to(row.doc, &(row.doc, Exemption::Known(stored)));
             }
             unknown += 1;
@@ -178,7 +185,8 @@ pub(super) fn copies(task: &mut Task) -> Result<()> {
 pub(super) fn exemptions(task: &Task, shard: usize) -> Result<FxHashMap<DocId, Exemption>> {
     let mut exemptions = FxHashMap::default();
     task.receive_as(shard, &[Stage::Ids, Stage::Copies], &EXEMPTIONS, |(doc, exemption)| {
-        Ok(_ = exemptions.insert(doc, exemption))
+        exemptions.insert(doc, exemption);
+        Ok(())
     })?;
     Ok(exemptions)
 }

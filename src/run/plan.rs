@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 use crate::error::{Error, Result};
-use crate::index::Manifest;
+use crate::index::{Batch, Manifest};
 use crate::input::{self, Format, InputFile, Wanted};
 use crate::lexicon::Additions;
 use crate::output::Folder;
@@ -34,16 +34,24 @@ pub enum Goal {
 
 /// What a user asks for.
 #[derive(Clone, Debug)]
-#[allow(missing_docs)]
 pub struct Request {
+    /// What to write.
     pub goal: Goal,
+    /// The pipeline, with the flags applied.
     pub settings: Settings,
+    /// Files, folders, globs and URLs, as the user wrote them.
     pub inputs: Vec<String>,
+    /// Those of the reference set.
     pub against: Vec<String>,
+    /// The output folder.
     pub out: Place,
+    /// Whether another run's output may be replaced.
     pub overwrite: bool,
+    /// Where work files go, if not in the output folder.
     pub work: Option<Place>,
+    /// The index to compare with and extend.
     pub index: Option<Place>,
+    /// The name of this night.
     pub batch: Option<String>,
     /// The user's word that no other job writes to an index that cannot be locked.
     pub is_sole_writer: bool,
@@ -75,6 +83,8 @@ pub struct Plan {
     pub(super) version: String,
     /// The hash of the inputs and the settings.
     pub(super) job: String,
+    /// The hash of the input files and the columns that are read from them.
+    pub(super) files_hash: String,
     pub(super) goal: Goal,
     pub(super) settings: Settings,
     pub(super) additions: Additions,
@@ -191,6 +201,23 @@ fn hash_of(value: &impl Serialize) -> Result<String> {
     Ok(format!("{:032x}", xxh3_128(&serde_json::to_vec(value).map_err(Error::failed)?)))
 }
 
+/// Refuses folders that would lie in one another's way.
+fn check_places(request: &Request, out: &Place) -> Result<()> {
+    let written = Folder::written_places(out);
+    for (flag, place) in [("--index", &request.index), ("--work-dir", &request.work)] {
+        let Some(place) = place.as_ref().map(Place::absolute) else { continue };
+        if place.local().is_some_and(Path::is_file) {
+            return Err(Error::setting(flag, format!("{place} is a file; name a folder")));
+        } else if let Some(ours) = written.iter().find(|ours| place.relative_to(ours).is_some()) {
+            return Err(Error::setting(flag, format!("the output needs {ours} for itself; name another folder")));
+        }
+    }
+    match request.index.as_ref().and_then(|index| out.relative_to(&index.absolute())) {
+        Some(_) => Err(Error::setting("--out", "it lies in the index's folder; name one beside it")),
+        None => Ok(()),
+    }
+}
+
 impl Plan {
     /// Finds the inputs and cuts them into tasks. The index, if there is one, is added by [`Self::extend`].
     pub(super) fn new(request: &Request) -> Result<Self> {
@@ -203,8 +230,10 @@ impl Plan {
             ));
         }
         let out = request.out.absolute();
+        check_places(request, &out)?;
         let work_root = match &request.work {
-            Some(work) => work.absolute().join(&format!("leitong-{}", &hash_of(&out)?[..16])),
+            // The underscore keeps it from being read, where it lies in a folder of inputs.
+            Some(work) => work.absolute().join(&format!("_leitong-{}", &hash_of(&out)?[..16])),
             None => Folder::default_work(&out),
         };
         let written: Vec<Place> = Folder::written_places(&out).into_iter().chain(request.index.clone()).collect();
@@ -223,6 +252,8 @@ impl Plan {
         let (template, additions) = (template.transpose()?.map(|text| fold(&text)), additions(&settings)?);
         let (version, index) = (env!("CARGO_PKG_VERSION").to_owned(), request.index.as_ref().map(Place::absolute));
         let ends: Vec<u64> = files.par_iter().map(ends_hash).collect();
+        let input_files: Vec<_> = files.iter().map(|file| &file.entry).zip(&ends).skip(reference_files).collect();
+        let files_hash = hash_of(&(input_files, &settings.text_columns, &settings.id_column, &settings.encoding))?;
         let job = hash_of(&(
             &version,
             &request.goal,
@@ -239,6 +270,7 @@ impl Plan {
         Ok(Self {
             version,
             job,
+            files_hash,
             goal,
             settings,
             additions,
@@ -261,6 +293,13 @@ impl Plan {
         self.work = self.work_root.join(&hash_of(&(&self.job, self.is_distributed, &night.manifest))?[..16]);
         self.night = Some(night);
         Ok(())
+    }
+
+    /// The night that added these very files to the index, unless tonight's `--batch` says that this is another.
+    pub(super) fn first_run(&self) -> Option<&Batch> {
+        let night = self.night.as_ref()?;
+        let mut batches = night.manifest.batches.iter().filter(|batch| batch.files == self.files_hash);
+        batches.find(|batch| night.batch.as_ref().is_none_or(|name| *name == batch.name))
     }
 
     /// Writes the plan into its work folder, for other processes.

@@ -37,16 +37,8 @@ impl Session {
         Budget::new(resources.memory, resources.threads)?;
         let mut plan = Plan::new(request)?;
         let folder = Folder::lock(&plan.out)?;
-        // With an index, the same command can have another answer once rows are removed.
-        if folder.admit(&plan.job, plan.overwrite)? && request.index.is_none() {
-            clean_up(&plan)?;
-            folder.forget_publication()?;
-            return Ok(Outcome::Finished(Box::new(Folder::record(&plan.out)?)));
-        }
+        let is_published = folder.admit(&plan.job, plan.overwrite)?;
         let place = request.index.as_ref().map(|place| place.absolute());
-        if place.as_ref().is_some_and(|index| plan.out.relative_to(index).is_some()) {
-            return Err(Error::setting("--out", "it lies in the index's folder; name one beside it"));
-        }
         let writer = place
             .map(|place| Writer::for_night(&place, request.is_sole_writer, &plan.settings, &plan.additions))
             .transpose()?;
@@ -59,7 +51,15 @@ impl Session {
             })?;
         }
         let earlier = plan.work_root.list()?;
-        let has_own_work = earlier.iter().any(|entry| entry.place.relative_to(&plan.work).is_some());
+        // A night that was undone must run again, and one that left work may have newer output to deliver.
+        if is_published && (writer.is_none() || plan.first_run().is_some() && earlier.is_empty()) {
+            clean_up(&plan)?;
+            folder.forget_publication()?;
+            return Ok(Outcome::Finished(Box::new(Folder::record(&plan.out)?)));
+        }
+        let has_own_work = earlier.iter().any(|entry| {
+            entry.place.relative_to(&plan.work).is_some() && entry.place.relative_to(&plan.staged()).is_none()
+        });
         let resumed =
             has_own_work.then(|| Job::open(plan.clone(), resources).and_then(|job| Ok(job.is_sound()?.then_some(job))));
         let (is_resumed, job) = match resumed {

@@ -87,7 +87,8 @@ pub(super) fn settle(task: &mut Task) -> Result<()> {
 pub(super) fn tally(task: &mut Task) -> Result<()> {
     let (layout, mut sizes) = (task.layout, FxHashMap::<DocId, u64>::default());
     task.receive(&[Stage::Settle], &MEMBERS, |(_, member)| {
-        Ok(*sizes.entry(member.keeper).or_insert(1) += u64::from(member.merge.is_some()))
+        *sizes.entry(member.keeper).or_insert(1) += u64::from(member.merge.is_some());
+        Ok(())
     })?;
     let mut keepers: Vec<DocId> = sizes.keys().copied().collect();
     keepers.sort_unstable();
