@@ -5,7 +5,7 @@ use arrow::datatypes::DataType;
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::input::{self, InputFile, Texts, Wanted, batch_of, conform, portable, unify};
+use crate::input::{self, InputFile, STATUS_COLUMN, Texts, Wanted, batch_of, conform, portable, unify};
 use crate::output::PartWriter;
 use crate::store::Place;
 
@@ -83,7 +83,9 @@ impl PairFile {
         for file in &self.files {
             let count = if file.format == input::Format::Parquet { 1 } else { usize::MAX };
             for batch in input::open(file, None, &self.wanted)?.take(count) {
-                for field in batch?.columns()?.schema_ref().fields() {
+                for field in
+                    batch?.columns()?.schema_ref().fields().iter().filter(|field| field.name() != STATUS_COLUMN)
+                {
                     match columns.iter_mut().find(|(name, _)| name == field.name()) {
                         Some((_, known)) => *known = unify(known, field.data_type()),
                         None => columns.push((field.name().clone(), field.data_type().clone())),

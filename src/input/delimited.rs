@@ -5,9 +5,9 @@ use std::io::{Cursor, Read};
 use encoding_rs::UTF_8;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::columns::Wanted;
+use super::columns::{Wanted, batch_of};
 use super::grid::{Header, Row, is_blank};
-use super::{Batches, InputFile, encoding};
+use super::{Batch, Batches, InputFile, encoding};
 use crate::document::MAX_TEXT_BYTES;
 use crate::error::{Error, Result};
 
@@ -20,23 +20,34 @@ fn peek<R: Read>(mut stream: R, name: &str) -> Result<(Vec<u8>, R)> {
     Ok((sample, stream))
 }
 
-/// A text file as UTF-8, and how that starts. Bytes that are no text in UTF-8 itself pass as they are.
-pub(super) fn decoded(file: &InputFile, wanted: &Wanted) -> Result<(Vec<u8>, Box<dyn Read + Send>)> {
+/// A text file as UTF-8. Bytes that are no text in UTF-8 itself pass as they are.
+pub(super) struct Decoded {
+    /// How it starts.
+    sample: Vec<u8>,
+    pub stream: Box<dyn Read + Send>,
+    /// Whether a replacement character stands for bad bytes. In UTF-8 it is the user's own, as crawled text often has.
+    pub was_converted: bool,
+}
+
+pub(super) fn decoded(file: &InputFile, wanted: &Wanted) -> Result<Decoded> {
+    let refuse = || {
+        let problem = "it is damaged, or is not text in an encoding that can be told from its bytes; \
+                       name one with --encoding, such as utf-8, gb18030 or utf-16le";
+        Error::input(&file.shown, problem)
+    };
     let (sample, rest) = peek(file.stream()?, &file.shown)?;
-    let encoding = Some(encoding::encoding_of(&sample, wanted.encoding)).filter(|&encoding| encoding != UTF_8);
+    let encoding = encoding::encoding_of(&sample, wanted.encoding).ok_or_else(refuse)?;
     let text = DecodeReaderBytesBuilder::new()
-        .encoding(encoding)
+        .encoding(Some(encoding).filter(|&encoding| encoding != UTF_8))
         .utf8_passthru(true)
         .strip_bom(true)
         .build(Cursor::new(sample).chain(rest));
     let (sample, rest) = peek(text, &file.shown)?;
     if sample.iter().take(1 << 10).filter(|&&byte| byte == 0).count() > 2 {
-        return Err(Error::input(
-            &file.shown,
-            "it is not text, or is UTF-16 without a byte-order mark; then give --encoding utf-16le",
-        ));
+        return Err(refuse());
     }
-    Ok((sample.clone(), Box::new(Cursor::new(sample).chain(rest))))
+    let stream = Box::new(Cursor::new(sample.clone()).chain(rest));
+    Ok(Decoded { sample, stream, was_converted: encoding != UTF_8 })
 }
 
 fn reader<R: Read>(stream: R, separator: u8, quoting: bool) -> csv::Reader<R> {
@@ -67,7 +78,11 @@ fn quotes_enclose(sample: &[u8]) -> bool {
 }
 
 pub(super) fn open(file: &InputFile, wanted: &Wanted) -> Result<Batches> {
-    let (sample, stream) = decoded(file, wanted)?;
+    let Decoded { sample, stream, was_converted } = decoded(file, wanted)?;
+    // A job that had no rows for one of its parts leaves it without even a header.
+    if sample.trim_ascii().is_empty() {
+        return Ok(Box::new(std::iter::once(batch_of(Vec::new(), 0).map(|columns| Batch::ready(columns, 0)))));
+    }
     let tried = [b'|', b';', b'\t', b','].map(|separator| {
         let quoting = separator != b'\t' || quotes_enclose(&sample);
         (
@@ -105,5 +120,5 @@ pub(super) fn open(file: &InputFile, wanted: &Wanted) -> Result<Batches> {
             }
         }
     });
-    Ok(header.batches(file, wanted, rows.fuse(), true))
+    Ok(header.batches(file, wanted, rows.fuse(), was_converted))
 }

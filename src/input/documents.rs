@@ -4,48 +4,53 @@ use std::io::{BufReader, Cursor, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BinaryArray, StringArray};
+use arrow::array::{ArrayRef, StringArray};
 use quick_xml::events::Event;
 
 use super::columns::{Wanted, batch_of};
 use super::discover::extension;
-use super::{Batch, Batches, InputFile, encoding, guarded};
-use crate::document::MAX_TEXT_BYTES;
+use super::rows::status_column;
+use super::{Batch, Batches, InputFile, encoding, pdf, without_panic};
+use crate::document::{MAX_TEXT_BYTES, Status};
 use crate::error::{Error, Result};
 
 /// Pictures make a file large, so the limit on its size is far above that on its text.
 const MAX_FILE_BYTES: u64 = 256 << 20;
-/// A PDF with less text a page than this is a scan with a stamp or page numbers on it.
-const MIN_CHARACTERS_PER_PAGE: usize = 8;
-/// The column that says which document could not be read, and why.
-pub const STATUS_COLUMN: &str = "leitong:status";
+/// A page with fewer different letters than this is a scan, with a watermark, a title or a page number on it.
+pub(super) const MIN_LETTERS_PER_PAGE: usize = 20;
+/// Word keeps text here that is not part of the wording: a text box's second copy for older readers, the old place
+/// of a tracked move, and the pinyin over a character.
+const HIDDEN_TAGS: [&str; 3] = ["Fallback", "moveFrom", "rt"];
 
 fn word_text(bytes: &[u8]) -> Option<String> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).ok()?;
-    let mut reader = quick_xml::Reader::from_reader(BufReader::new(
-        archive.by_name("word/document.xml").ok()?.take(2 * MAX_FILE_BYTES),
-    ));
-    let (mut text, mut buffer, mut is_in_text, mut fallbacks, mut has_pictures) =
-        (String::new(), Vec::new(), false, 0, false);
+    // Word on the web gives the second name.
+    let body = ["word/document.xml", "word/document2.xml"].iter().find_map(|name| archive.index_for_name(name))?;
+    let mut reader =
+        quick_xml::Reader::from_reader(BufReader::new(archive.by_index(body).ok()?.take(2 * MAX_FILE_BYTES)));
+    let (mut text, mut buffer, mut is_in_text, mut hidden, mut pictures) = (String::new(), Vec::new(), false, 0, 0);
     while text.len() <= MAX_TEXT_BYTES {
-        // Word writes a text box twice, the second time as a fallback for older readers.
-        let is_wanted = is_in_text && fallbacks == 0;
-        match reader.read_event_into(&mut buffer).ok()? {
+        let (event, is_wanted) = (reader.read_event_into(&mut buffer).ok()?, is_in_text && hidden == 0);
+        if let (Event::Start(tag) | Event::Empty(tag), 0) = (&event, hidden) {
+            match tag.local_name().as_ref() {
+                "blip" | "imagedata" => pictures += 1,
+                // Part of the text is in another file, in HTML or RTF.
+                "altChunk" => return None,
+                "br" | "cr" => text.push('\n'),
+                "tab" if tag.attributes().next().is_none() => text.push('\t'),
+                "noBreakHyphen" => text.push('-'),
+                _ => {}
+            }
+        }
+        match event {
             Event::Start(tag) => match tag.local_name().as_ref() {
                 "t" => is_in_text = true,
-                "Fallback" => fallbacks += 1,
-                name => has_pictures |= name == "drawing" || name == "pict",
+                name => hidden += i32::from(HIDDEN_TAGS.contains(&name)),
             },
             Event::End(tag) => match tag.local_name().as_ref() {
                 "t" => is_in_text = false,
-                "Fallback" => fallbacks -= 1,
-                "p" if fallbacks == 0 => text.push('\n'),
-                _ => {}
-            },
-            Event::Empty(tag) => match tag.local_name().as_ref() {
-                "br" | "cr" => text.push('\n'),
-                "tab" if tag.attributes().next().is_none() => text.push('\t'),
-                _ => {}
+                "p" if hidden == 0 => text.push('\n'),
+                name => hidden -= i32::from(HIDDEN_TAGS.contains(&name)),
             },
             Event::Text(run) if is_wanted => text.push_str(&run.xml10_content()),
             Event::GeneralRef(name) if is_wanted => {
@@ -56,34 +61,8 @@ fn word_text(bytes: &[u8]) -> Option<String> {
         }
         buffer.clear();
     }
-    (!has_pictures || !text.trim().is_empty()).then(|| text.trim_end().to_owned())
-}
-
-fn pdf_text(bytes: &[u8]) -> Option<String> {
-    let pages = pdf_extract::extract_text_from_mem_by_pages(bytes).ok()?;
-    // A font without a map to Unicode gives control codes or private characters.
-    let count = |page: &str, wanted: fn(char) -> bool| page.chars().filter(|&c| wanted(c)).count();
-    let has_text = |page: &&String| {
-        count(page, char::is_alphabetic)
-            >= MIN_CHARACTERS_PER_PAGE.max(count(page, |c| {
-                !c.is_whitespace() && (c.is_control() || c >= '\u{e000}' && c <= '\u{f8ff}' || c == '\u{fffd}')
-            }))
-    };
-    (pages.iter().filter(has_text).count() * 2 >= pages.len().max(1)).then(|| join_lines(&pages.concat()))
-}
-
-/// A page breaks every line, so a break in the middle of a sentence of a full line is taken out.
-fn join_lines(text: &str) -> String {
-    let lines: Vec<&str> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
-    let mut widths: Vec<usize> = lines.iter().map(|line| line.len()).collect();
-    widths.sort_unstable();
-    let full = widths.get(widths.len() * 4 / 5).map_or(0, |usual| usual * 3 / 4);
-    let endings = lines.iter().enumerate().map(|(at, line)| match lines.get(at + 1) {
-        Some(_) if line.len() < full.max(45) || line.ends_with(['。', '！', '？', '：']) => "\n",
-        Some(next) if line.ends_with(|c: char| c.is_ascii()) && next.starts_with(|c: char| c.is_ascii()) => " ",
-        _ => "",
-    });
-    lines.iter().zip(endings).flat_map(|(line, ending)| [*line, ending]).collect()
+    let letters = text.chars().filter(|c| c.is_alphabetic()).count();
+    (letters >= pictures * MIN_LETTERS_PER_PAGE).then(|| text.trim_end().to_owned())
 }
 
 /// The text of a document, or `None` if it has none that can be read.
@@ -91,10 +70,10 @@ fn extract(name: &str, bytes: &[u8], given: Option<&'static encoding_rs::Encodin
     let read = || match extension(name).as_str() {
         "txt" | "md" | "markdown" | "text" | "" => encoding::decode(bytes, given),
         "docx" | "doc" | "wps" | "docm" if !super::spreadsheet::unpacks_past(bytes, 1 << 32) => word_text(bytes),
-        "pdf" => pdf_text(bytes),
+        "pdf" => pdf::text(bytes),
         _ => None,
     };
-    guarded(name, || Ok(read())).ok().flatten()
+    without_panic(read).flatten()
 }
 
 /// The text of a document that a setting names.
@@ -117,17 +96,17 @@ pub(super) fn open(file: &InputFile, wanted: &Wanted) -> Result<Batches> {
         let is_too_large = file.entry.size > MAX_FILE_BYTES;
         let bytes =
             match file.blob().and_then(|blob| blob.slice(0..if is_too_large { 0 } else { blob.size() }).read_all()) {
-                Err(error) if file.entry.place.local().is_none() => return Err(error),
+                // On a machine that lacks the shared folder, every document would otherwise pass for a bad one.
+                Err(error) if file.entry.place.local().is_none_or(|path| !path.exists()) => return Err(error),
                 bytes => bytes.ok().filter(|_| !is_too_large),
             };
         let text = bytes.and_then(|bytes| extract(&file.name, &bytes, given));
-        let status = if text.is_some() { None } else { Some([u8::from(is_too_large)]) };
-        let columns: [(String, ArrayRef); 3] = [
+        let failure = text.is_none().then_some(if is_too_large { Status::TooLarge } else { Status::Unreadable });
+        let columns: [(String, ArrayRef); 2] = [
             (id_column, Arc::new(StringArray::from(vec![file.name]))),
             (text_column, Arc::new(StringArray::from(vec![text]))),
-            (STATUS_COLUMN.to_owned(), Arc::new([status].into_iter().collect::<BinaryArray>())),
         ];
-        batch_of(columns.into(), 1)
+        batch_of(columns.into_iter().chain(status_column(&[failure])).collect(), 1)
     });
     Ok(Box::new(std::iter::once(Ok(Batch { rows: 1, bytes, make }))))
 }

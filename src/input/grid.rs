@@ -6,7 +6,9 @@ use arrow::array::{ArrayRef, BinaryViewBuilder};
 use arrow::datatypes::DataType;
 
 use super::columns::{Wanted, batch_of, position};
-use super::{BATCH_BYTES, BATCH_ROWS, Batch, Batches, InputFile};
+use super::rows::{has_replacement, status_column};
+use super::{BATCH_BYTES, BATCH_ROWS, Batch, Batches, Format, InputFile};
+use crate::document::Status;
 use crate::error::{Error, Result};
 
 /// The header is looked for among this many rows, under any titles and notes.
@@ -49,13 +51,18 @@ impl Header {
         best.unwrap_or(Self { position: 0, names: Vec::new(), merit: (0, 0) })
     }
 
+    /// Whether it has a column.
+    pub fn has(&self, name: &str) -> bool {
+        position(self.names.iter().map(String::as_str), name).is_some()
+    }
+
     /// Fails unless it has every wanted column, once.
     pub fn require(&self, file: &InputFile, wanted: &Wanted) -> Result<()> {
         let names = || self.names.iter().map(String::as_str);
         wanted.require(
             file,
             || names().filter(|name| !name.is_empty()).map(str::to_owned).collect(),
-            |name| position(names(), name).is_some(),
+            |name| self.has(name),
         )?;
         match wanted
             .named()
@@ -72,7 +79,7 @@ impl Header {
         file: &InputFile,
         wanted: &Wanted,
         mut rows: impl Iterator<Item = Result<Row>> + Send + 'static,
-        refuses_extra_cells: bool,
+        was_converted: bool,
     ) -> Batches {
         let place = |name: &str| position(self.names.iter().map(String::as_str), name);
         let is_read = |at: usize| wanted.everything || wanted.named().any(|(name, _)| place(name) == Some(at));
@@ -83,10 +90,11 @@ impl Header {
         let width = self.names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         let is_text = |at: usize| wanted.text.iter().any(|name| place(name) == Some(at));
         let chosen: Vec<_> = (0..width).filter(|&at| is_read(at)).map(|at| (at, name_of(at), is_text(at))).collect();
+        let refuses_extra_cells = file.format == Format::Delimited;
         let (name, mut total, mut is_first) = (file.shown.clone(), 0, true);
         Box::new(std::iter::from_fn(move || {
             let mut builders: Vec<_> = chosen.iter().map(|_| BinaryViewBuilder::new()).collect();
-            let (mut count, mut bytes) = (0, 0);
+            let (mut count, mut bytes, mut failures) = (0, 0, Vec::new());
             while count < BATCH_ROWS && bytes < BATCH_BYTES {
                 let row = match rows.next() {
                     Some(Ok(row)) if is_blank(&row) => continue,
@@ -106,6 +114,7 @@ impl Header {
                     let cell = row.get(*at).map(|cell| if *is_text { cell } else { cell.trim_ascii() });
                     builder.append_option(cell.filter(|cell| !cell.is_empty()));
                 }
+                failures.push((was_converted && has_replacement(row.as_slice())).then_some(Status::Unreadable));
                 (count, bytes) = (count + 1, bytes + row.as_slice().len());
             }
             total += count as u64;
@@ -114,7 +123,7 @@ impl Header {
                 (name.clone(), super::conform(&bytes, &DataType::Utf8View).unwrap_or(bytes))
             });
             (std::mem::take(&mut is_first) || count > 0)
-                .then(|| Ok(Batch::ready(batch_of(columns.collect(), count)?, bytes)))
+                .then(|| Ok(Batch::ready(batch_of(columns.chain(status_column(&failures)).collect(), count)?, bytes)))
         }))
     }
 }

@@ -1,5 +1,6 @@
 //! Streams JSON Lines. Lines are only cut here; they are parsed by whichever worker takes their batch.
 
+use std::borrow::Cow;
 use std::io::{BufRead, BufReader, Read};
 use std::sync::Arc;
 
@@ -9,8 +10,9 @@ use arrow::array::{
 use serde_json::value::RawValue;
 
 use super::columns::{Wanted, batch_of, position};
+use super::rows::{has_replacement, status_column};
 use super::{BATCH_BYTES, BATCH_ROWS, Batch, Batches, InputFile, delimited};
-use crate::document::MAX_TEXT_BYTES;
+use crate::document::{MAX_TEXT_BYTES, Status};
 use crate::error::{Error, Result};
 
 /// Escapes make a text up to six times as long.
@@ -80,15 +82,21 @@ fn column(values: &[Option<&str>]) -> ArrayRef {
     }
 }
 
-fn parse(lines: &[u8], first_row: u64, file: &InputFile, wanted: &Wanted) -> Result<RecordBatch> {
+fn parse(lines: &[u8], first_row: u64, file: &InputFile, wanted: &Wanted, was_converted: bool) -> Result<RecordBatch> {
     let text = simdutf8::basic::from_utf8(lines).map_or_else(|_| String::from_utf8_lossy(lines), Into::into);
     let objects = text.lines().zip(first_row..).map(|(line, row)| {
         serde_json::from_str::<Object>(line).map_err(|error| {
             let cause = error.to_string().replace("line 1 column", "character");
+            // Python writes these unless told not to.
+            let rest = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
+            let remedy = match rest.starts_with("NaN") || rest.starts_with("Infinity") {
+                true => "JSON has no NaN or Infinity, so write null",
+                false => "JSON Lines has one whole object on each line",
+            };
             Error::Row {
                 file: file.shown.clone(),
                 row,
-                problem: format!("it is not a JSON object ({cause}); JSON Lines has one whole object on each line"),
+                problem: format!("it is not a JSON object ({cause}); {remedy}"),
             }
         })
     });
@@ -118,11 +126,19 @@ fn parse(lines: &[u8], first_row: u64, file: &InputFile, wanted: &Wanted) -> Res
             .collect();
         (name, column(&values))
     });
-    batch_of(columns.collect(), objects.len())
+    let is_damaged =
+        |line: &[u8]| if was_converted { has_replacement(line) } else { simdutf8::basic::from_utf8(line).is_err() };
+    let suspects = if was_converted || matches!(text, Cow::Owned(_)) { lines } else { &[] };
+    let failures: Vec<_> = suspects
+        .split_inclusive(|&byte| byte == b'\n')
+        .map(|line| is_damaged(line).then_some(Status::Unreadable))
+        .collect();
+    batch_of(columns.chain(status_column(&failures)).collect(), objects.len())
 }
 
 pub(super) fn open(file: &InputFile, wanted: &Wanted) -> Result<Batches> {
-    let mut stream = BufReader::with_capacity(1 << 18, delimited::decoded(file, wanted)?.1);
+    let delimited::Decoded { stream, was_converted, .. } = delimited::decoded(file, wanted)?;
+    let mut stream = BufReader::with_capacity(1 << 18, stream);
     let (about, mut total, mut is_first) = (Arc::new((file.clone(), wanted.clone())), 0, true);
     Ok(Box::new(std::iter::from_fn(move || {
         let (mut lines, mut rows) = (Vec::with_capacity(BATCH_BYTES + BATCH_BYTES / 4), 0);
@@ -145,7 +161,7 @@ pub(super) fn open(file: &InputFile, wanted: &Wanted) -> Result<Batches> {
         }
         let (about, first_row, bytes) = (Arc::clone(&about), total, lines.len());
         total += rows as u64;
-        let make = Box::new(move || parse(&lines, first_row, &about.0, &about.1));
+        let make = Box::new(move || parse(&lines, first_row, &about.0, &about.1, was_converted));
         (std::mem::take(&mut is_first) || rows > 0).then_some(Ok(Batch { rows, bytes, make }))
     })))
 }

@@ -8,6 +8,7 @@ mod encoding;
 mod grid;
 mod json_lines;
 mod parquet_file;
+mod pdf;
 mod rank;
 mod rows;
 mod spreadsheet;
@@ -15,11 +16,10 @@ mod types;
 
 pub use columns::{Wanted, batch_of, column, position, strings};
 pub use discover::{Format, InputFile, discover};
-pub use documents::STATUS_COLUMN;
 pub use documents::read_document;
 pub use encoding::{encoding_named, read_text};
 pub use parquet_file::row_groups;
-pub use rows::{RowReader, Texts};
+pub use rows::{RowReader, STATUS_COLUMN, Texts};
 pub use types::{conform, portable, unify};
 
 use std::cell::Cell;
@@ -59,18 +59,17 @@ pub type Batches = Box<dyn Iterator<Item = Result<Batch>> + Send>;
 
 /// Opens a file, or some row groups of a Parquet file.
 pub fn open(file: &InputFile, row_groups: Option<Range<usize>>, wanted: &Wanted) -> Result<Batches> {
-    let name = file.shown.clone();
-    let mut batches = guarded(&name, || match file.format {
+    let mut batches = guarded(file, || match file.format {
         Format::Parquet => parquet_file::open(file, row_groups, wanted),
         Format::JsonLines => json_lines::open(file, wanted),
         Format::Delimited => delimited::open(file, wanted),
         Format::Spreadsheet => spreadsheet::open(file, wanted),
         Format::Document => documents::open(file, wanted),
     })?;
-    let partitions = file.partitions.clone();
+    let file = file.clone();
     Ok(Box::new(std::iter::from_fn(move || {
-        let batch = guarded(&name, || batches.next().transpose()).transpose()?;
-        let partitions = partitions.clone();
+        let batch = guarded(&file, || batches.next().transpose()).transpose()?;
+        let partitions = file.partitions.clone();
         Some(batch.map(|Batch { rows, bytes, make }| Batch {
             rows,
             bytes,
@@ -89,9 +88,26 @@ pub fn panics_are_caught() -> bool {
 }
 
 /// Runs a format's library, some of which panic on files that are malformed.
-fn guarded<T>(name: &str, read: impl FnOnce() -> Result<T>) -> Result<T> {
+fn without_panic<T>(read: impl FnOnce() -> T) -> Option<T> {
     let was_guarded = IS_GUARDED.replace(true);
     let result = catch_unwind(AssertUnwindSafe(read));
     IS_GUARDED.set(was_guarded);
-    result.unwrap_or_else(|_| Err(Error::input(name, "its contents are malformed; export it again")))
+    result.ok()
+}
+
+/// Reads from a file, and blames a failure on the file or on its store: only the store's is worth another try.
+fn guarded<T>(file: &InputFile, read: impl FnOnce() -> Result<T>) -> Result<T> {
+    let malformed = || Err(Error::input(&file.shown, "its contents are malformed; export it again"));
+    without_panic(read).unwrap_or_else(malformed).map_err(|error| {
+        // The formats' libraries pass the store's error on only as text.
+        let (place, message) = (&file.entry.place, error.to_string());
+        let after = |start: String| {
+            let (_, rest) = message.split_once(&start).filter(|_| place.local().is_none())?;
+            Some(rest.trim_end_matches(parquet_file::ADVICE))
+        };
+        let failure = after(format!("cannot read {place}: ")).map(|cause| Error::io("read", place, cause));
+        let refusal =
+            after(format!("{place}: the store")).map(|rest| Error::setting(place, format!("the store{rest}")));
+        failure.or(refusal).unwrap_or(error)
+    })
 }

@@ -23,6 +23,9 @@ use crate::store::Blob;
 /// A page is unpacked whole, so a file whose average row is larger than this is refused.
 const MAX_ROW_BYTES: i64 = 256 << 20;
 
+/// How the message about a damaged file ends.
+pub(super) const ADVICE: &str = "); copy or export it again";
+
 struct Chunks(Blob);
 
 impl Length for Chunks {
@@ -44,7 +47,7 @@ impl ChunkReader for Chunks {
 }
 
 fn unreadable(name: &str, error: impl std::fmt::Display) -> Error {
-    Error::input(name, format!("it is not a whole, readable Parquet file ({error}); copy or export it again"))
+    Error::input(name, format!("it is not a whole, readable Parquet file ({error}{ADVICE}"))
 }
 
 fn footer(file: &InputFile, blob: &Blob) -> Result<ParquetMetaData> {
@@ -53,7 +56,7 @@ fn footer(file: &InputFile, blob: &Blob) -> Result<ParquetMetaData> {
 
 /// The rows and the unpacked bytes of each row group.
 pub fn row_groups(file: &InputFile) -> Result<Vec<(u64, u64)>> {
-    let footer = guarded(&file.shown, || footer(file, &file.blob()?))?;
+    let footer = guarded(file, || footer(file, &file.blob()?))?;
     Ok(footer
         .row_groups()
         .iter()

@@ -3,7 +3,7 @@
 use arrow::array::{ArrayRef, AsArray};
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Int64Type, TimeUnit};
-use chrono::{DateTime, NaiveDate};
+use chrono::{DateTime, Datelike, NaiveDate, NaiveTime};
 
 use crate::error::Result;
 
@@ -23,10 +23,16 @@ fn integer_bytes(value: i64) -> Vec<u8> {
     number_bytes(value as f64, (i128::from(value) - value as f64 as i128) as i64)
 }
 
-/// Microseconds since 1970 of a date as people write it: 2024-03-05, 2024/3/5 8:30, 2024.3.5 or 2024年3月5日.
+/// Microseconds since 1970 of a date as people write it: 2024-03-05, 2024/3/5 8:30, 2024年3月5日 or 5 Mar 2024.
 fn date(text: &str) -> Result<Option<i64>, String> {
     if let Ok(time) = DateTime::parse_from_rfc3339(text) {
         return Ok(Some(time.timestamp_micros()));
+    }
+    let spelled = ["%d %B %Y", "%d-%B-%Y", "%d-%B-%y", "%B %d, %Y"]
+        .iter()
+        .find_map(|format| NaiveDate::parse_from_str(text, format).ok().filter(|date| date.year() >= 1000));
+    if let Some(date) = spelled {
+        return Ok(Some(date.and_time(NaiveTime::MIN).and_utc().timestamp_micros()));
     }
     let is_separator = |c: char| "-/.:, T年月日时分秒".contains(c);
     let parts: Vec<&str> = text.split(is_separator).filter(|part| !part.is_empty()).collect();
@@ -113,6 +119,7 @@ mod tests {
             order(&[Some("2024/10/1"), Some("2024年9月30日"), Some(""), Some("2024-09-30 08:00")], false),
             [1, 3, 0, 2]
         );
+        assert_eq!(order(&[Some("20 Nov 2024"), Some("5-Mar-24"), Some("April 1, 2024")], false), [1, 2, 0]);
         assert_eq!(order(&[Some("9007199254740992"), Some("9007199254740993")], true), [1, 0]);
         assert_eq!(order(&[Some("ab"), Some("abc")], true), [1, 0]);
     }

@@ -1,25 +1,38 @@
 //! Reads a batch of columns as documents: an id, a text, a status and the values that rank and group each.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, RecordBatch};
+use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, BooleanArray, RecordBatch};
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Int64Type};
 
 use super::columns::{Wanted, column, strings};
-use super::documents::STATUS_COLUMN;
 use super::{Format, InputFile, rank};
 use crate::document::{Head, Id, MAX_TEXT_BYTES, Status, Traits};
 use crate::error::{Error, Result};
 use crate::settings::{Keep, Settings};
 
+/// The column in which a reader marks the rows that it could not read: true where one is too large.
+pub const STATUS_COLUMN: &str = "leitong:status";
+
+/// That column, unless every row was read.
+pub(super) fn status_column(failures: &[Option<Status>]) -> Option<(String, ArrayRef)> {
+    let marks = failures.iter().map(|failure| failure.map(|status| status == Status::TooLarge));
+    failures
+        .iter()
+        .any(Option::is_some)
+        .then(|| (STATUS_COLUMN.to_owned(), Arc::new(marks.collect::<BooleanArray>()) as _))
+}
+
+pub(super) fn has_replacement(bytes: &[u8]) -> bool {
+    memchr::memmem::find(bytes, "\u{fffd}".as_bytes()).is_some()
+}
+
 /// The texts of a batch.
 pub struct Texts {
     columns: Vec<BinaryViewArray>,
-    /// Why a file that is one document has no text.
-    failure: Option<Status>,
-    /// Whether a decoder, not the user, put any replacement character there.
-    was_decoded: bool,
+    failures: Option<BooleanArray>,
 }
 
 impl Texts {
@@ -42,29 +55,24 @@ impl Texts {
             };
             Ok(cast(&bytes, &DataType::BinaryView)?.as_binary_view().clone())
         });
-        let failure = batch.column_by_name(STATUS_COLUMN).and_then(|status| status.as_binary::<i32>().iter().next()?);
-        Ok(Self {
-            columns: columns.collect::<Result<_>>()?,
-            failure: failure
-                .map(|is_too_large| if is_too_large == [1] { Status::TooLarge } else { Status::Unreadable }),
-            was_decoded: matches!(file.format, Format::Delimited | Format::JsonLines),
-        })
+        let failures = batch.column_by_name(STATUS_COLUMN).and_then(|marks| marks.as_boolean_opt()).cloned();
+        Ok(Self { columns: columns.collect::<Result<_>>()?, failures })
     }
 
     /// A row's text, or why it cannot be compared.
     pub fn get(&self, row: usize) -> Result<Cow<'_, str>, Status> {
+        if let Some(marks) = self.failures.as_ref().filter(|marks| marks.is_valid(row)) {
+            return Err(if marks.value(row) { Status::TooLarge } else { Status::Unreadable });
+        }
         let mut text = Cow::Borrowed("");
         for bytes in self.columns.iter().filter(|column| column.is_valid(row)).map(|column| column.value(row)) {
             if text.len() + bytes.len() > MAX_TEXT_BYTES {
                 return Err(Status::TooLarge);
             }
             let part = simdutf8::basic::from_utf8(bytes).map_err(|_| Status::Unreadable)?;
-            if self.was_decoded && memchr::memmem::find(bytes, "\u{fffd}".as_bytes()).is_some() {
-                return Err(Status::Unreadable);
-            }
             text = if text.is_empty() { part.into() } else { format!("{text}\n{part}").into() };
         }
-        self.failure.map_or(Ok(text), Err)
+        Ok(text)
     }
 }
 

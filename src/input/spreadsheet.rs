@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::Cursor;
 
-use calamine::{Data, DataType, Reader, Sheets};
+use calamine::{Data, DataType, Reader, Sheets, XlsxError};
 
 use super::columns::Wanted;
 use super::grid::{Header, Row};
@@ -21,9 +21,12 @@ pub(super) fn unpacks_past(bytes: &[u8], limit: u128) -> bool {
         .is_some_and(|size| size > limit)
 }
 
-/// A cell as its user sees it: 12 and not 12.0, and a date as a date.
-fn shown(cell: &Data) -> String {
+/// A cell as its user sees it: 12 and not 12.0, 0012 in the number format `0000`, and a date as a date.
+fn shown(cell: &Data, format: &str) -> String {
     match cell {
+        Data::Float(number) if number.fract() == 0.0 && format.bytes().all(|byte| byte == b'0') => {
+            format!("{number:0width$}", width = format.len())
+        }
         Data::DateTime(date) if date.is_datetime() => cell
             .as_datetime()
             .map_or_else(|| cell.to_string(), |time| time.to_string().trim_end_matches(" 00:00:00").to_owned()),
@@ -34,24 +37,26 @@ fn shown(cell: &Data) -> String {
 
 /// The rows of a sheet that have anything in them. One stray cell far away costs no more than any other.
 fn rows(workbook: &mut Sheets<Cursor<bytes::Bytes>>, sheet: &str) -> Result<Vec<Row>, calamine::Error> {
-    let mut rows = BTreeMap::<u32, Row>::new();
-    let mut add = |(row, column): (u32, u32), cell: &Data| {
-        if !cell.is_empty() {
-            let row = rows.entry(row).or_default();
-            (row.len()..column as usize).for_each(|_| row.push_field(b""));
-            row.push_field(shown(cell).as_bytes());
-        }
-    };
+    let mut cells = BTreeMap::<(u32, u32), String>::new();
     if let Sheets::Xlsx(workbook) = workbook {
-        let Ok(mut cells) = workbook.worksheet_cells_reader(sheet) else { return Ok(Vec::new()) };
-        while let Some(cell) = cells.next_cell()? {
-            add(cell.get_position(), &cell.get_value().clone().into());
+        let mut reader = match workbook.worksheet_cells_reader(sheet) {
+            Err(XlsxError::NotAWorksheet(_)) => return Ok(Vec::new()),
+            reader => reader?,
+        };
+        while let Some((cell, style)) = reader.next_cell_with_style_id()? {
+            let format = reader.styles().get(style).and_then(|style| style.number_format.as_ref());
+            let text = shown(&cell.get_value().clone().into(), format.map_or("", |format| &format.format_code));
+            cells.extend((!text.is_empty()).then_some((cell.get_position(), text)));
         }
     } else {
-        workbook
-            .worksheet_range(sheet)?
-            .used_cells()
-            .for_each(|(row, column, cell)| add((row as u32, column as u32), cell));
+        let range = workbook.worksheet_range(sheet)?;
+        cells.extend(range.used_cells().map(|(row, column, cell)| ((row as u32, column as u32), shown(cell, ""))));
+    }
+    let mut rows = BTreeMap::<u32, Row>::new();
+    for ((row, column), text) in cells {
+        let row = rows.entry(row).or_default();
+        (row.len()..column as usize).for_each(|_| row.push_field(b""));
+        row.push_field(text.as_bytes());
     }
     Ok(rows.into_values().collect())
 }
@@ -76,7 +81,12 @@ pub(super) fn open(file: &InputFile, wanted: &Wanted) -> Result<Batches> {
     let mut sheets = Vec::new();
     for name in workbook.sheet_names() {
         let rows = rows(&mut workbook, &name).map_err(unreadable)?;
-        sheets.push((Header::find(rows.iter().cloned(), wanted), rows));
+        let header = Header::find(rows.iter().cloned(), wanted);
+        // A sheet of notes is passed over, but none that has texts: its rows would go unchecked.
+        if wanted.text.iter().any(|text| header.has(text)) {
+            header.require(&InputFile { shown: format!("{} (sheet {name})", file.shown), ..file.clone() }, wanted)?;
+        }
+        sheets.push((header, rows));
     }
     if !sheets.iter().any(|(header, _)| header.require(file, wanted).is_ok()) {
         let likeliest = sheets.iter().rev().max_by_key(|(header, _)| header.merit);

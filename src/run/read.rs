@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, Once, PoisonError};
 
 use arrow::array::{RecordBatch, new_empty_array};
 use arrow::datatypes::DataType;
@@ -106,12 +106,15 @@ pub(super) struct ReadNote {
     pub columns: Vec<u8>,
 }
 
-/// A split's batches, each with its file and its first row there.
+/// A batch with its file and its first row there.
+type Placed = (usize, u64, Batch);
+
+/// A split's batches.
 pub(super) fn batches_of<'a>(
     plan: &'a Plan,
     split: usize,
     wanted: Arc<Wanted>,
-) -> impl Iterator<Item = Result<(usize, u64, Batch)>> + Send + 'a {
+) -> impl Iterator<Item = Result<Placed>> + Send + 'a {
     let split = &plan.splits[split];
     split.files.clone().flat_map(move |file| {
         let batches = input::open(&plan.files[file], split.row_groups.clone(), &wanted)
@@ -133,7 +136,7 @@ struct Tally {
 struct Reader<'a> {
     split: usize,
     wanted: Arc<Wanted>,
-    batches: Box<dyn Iterator<Item = Result<(usize, u64, Batch)>> + Send + 'a>,
+    batches: Box<dyn Iterator<Item = Result<Placed>> + Send + 'a>,
     chunks_taken: usize,
     tally: Arc<Mutex<Tally>>,
 }
@@ -156,7 +159,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A chunk's worth of batches, and whether they are the last.
-    fn take(&mut self, target: u64) -> Result<(Vec<(usize, u64, Batch)>, bool)> {
+    fn take(&mut self, target: u64) -> Result<(Vec<Placed>, bool)> {
         let (mut batches, mut weight) = (Vec::new(), 0);
         self.chunks_taken += 1;
         while weight < target {
@@ -168,7 +171,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn build(job: &Job, name: String, wanted: &Wanted, batches: Vec<(usize, u64, Batch)>) -> Result<(Chunk, Columns)> {
+fn build(job: &Job, name: String, wanted: &Wanted, batches: Vec<Placed>) -> Result<(Chunk, Columns)> {
     let (plan, mut columns) = (&job.plan, Columns::default());
     let [mut texts, mut heads, mut carried]: [TableWriter; 3] = Default::default();
     let (bytes, rows) =
@@ -263,11 +266,13 @@ pub(super) fn run(job: &Job, splits: &[usize], progress: &Progress) -> Result<()
         if plan.is_remote() { REMOTE_CHUNK_BYTES } else { CHUNK_BYTES },
     );
     // `None` tells a worker that there is no more to read.
-    let (hand_back, readers) = crossbeam_channel::bounded::<Option<Reader>>(4 * workers);
+    let (hand_back, readers) = crossbeam_channel::bounded::<Option<Reader>>(2 * workers);
     let (opened, unfinished, arrivals) = (AtomicUsize::new(0), AtomicUsize::new(splits.len()), AtomicUsize::new(0));
     let open_next =
         || splits.get(opened.fetch_add(1, Ordering::Relaxed)).map(|&split| Reader::new(plan, split)).transpose();
-    let dismiss_all = || (0..workers).for_each(|_| _ = hand_back.try_send(None));
+    // Only once: if each failing worker filled the channel, one that hands a reader back would wait for ever.
+    let dismissal = Once::new();
+    let dismiss_all = || dismissal.call_once(|| (0..workers).for_each(|_| _ = hand_back.send(None)));
     for _ in 0..workers {
         open_next()?.map(|reader| hand_back.send(Some(reader)));
     }
