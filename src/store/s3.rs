@@ -1,7 +1,7 @@
 //! A blocking facade over `object_store`, for any S3-compatible endpoint. Settings come from the environment alone,
 //! so that no secret stands on a command line or in a plan.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
@@ -18,6 +18,9 @@ use crate::error::{Error, Result};
 
 /// Larger objects are uploaded in parts of this size.
 const PART_BYTES: usize = 8 << 20;
+/// The codes with which stores turn credentials down.
+const REFUSALS: [&str; 5] =
+    ["InvalidAccessKeyId", "SignatureDoesNotMatch", "AccessDenied", "ExpiredToken", "InvalidToken"];
 
 static RUNTIME: LazyLock<std::io::Result<tokio::runtime::Runtime>> =
     LazyLock::new(|| tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build());
@@ -32,23 +35,23 @@ pub fn traffic() -> (u64, u64) {
 
 fn connect(bucket: &str) -> Result<AmazonS3> {
     let mut builder = AmazonS3Builder::from_env().with_bucket_name(bucket);
-    let has_keys = builder.get_config_value(&Key::AccessKeyId).is_some()
-        && builder.get_config_value(&Key::SecretAccessKey).is_some();
+    let setting = |key| builder.get_config_value(&key).filter(|value| !value.is_empty());
+    let has_keys = setting(Key::AccessKeyId).is_some() && setting(Key::SecretAccessKey).is_some();
     // Left to itself, the library would ask the cloud's metadata address.
     if !has_keys && std::env::var("LEITONG_S3_INSTANCE_CREDENTIALS").as_deref() != Ok("true") {
         let problem = "no credentials. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, \
                        or LEITONG_S3_INSTANCE_CREDENTIALS=true to use the machine's own role";
         return Err(Error::setting(format!("s3://{bucket}"), problem));
     }
-    if let Some(endpoint) = builder.get_config_value(&Key::Endpoint) {
-        builder = builder.with_allow_http(endpoint.starts_with("http://"));
+    if let Some(endpoint) = setting(Key::S3Endpoint).or(setting(Key::Endpoint)) {
+        // Consoles show endpoints without a scheme.
+        let mut endpoint = if endpoint.contains("://") { endpoint } else { format!("https://{endpoint}") };
         // Alibaba OSS takes the bucket only in the host name, which the library leaves to the endpoint to have.
-        let in_host = endpoint.contains(".aliyuncs.com")
-            || builder.get_config_value(&Key::VirtualHostedStyleRequest).as_deref() == Some("true");
-        if in_host {
-            builder =
-                builder.with_virtual_hosted_style_request(true).with_endpoint(with_bucket_in_host(&endpoint, bucket));
+        if endpoint.contains(".aliyuncs.com") || setting(Key::VirtualHostedStyleRequest).as_deref() == Some("true") {
+            endpoint = with_bucket_in_host(&endpoint, bucket);
+            builder = builder.with_virtual_hosted_style_request(true);
         }
+        builder = builder.with_allow_http(endpoint.starts_with("http://")).with_config(Key::S3Endpoint, endpoint);
     }
     let retry = RetryConfig { max_retries: 6, retry_timeout: Duration::from_secs(60), ..RetryConfig::default() };
     builder.with_retry(retry).build().map_err(|error| Error::setting(format!("s3://{bucket}"), error))
@@ -92,11 +95,10 @@ impl Object {
         };
         // A store's answer to bad credentials quotes them, so it is never passed on.
         let answer = error.to_string();
-        let is_refusal = ["InvalidAccessKeyId", "SignatureDoesNotMatch", "AccessDenied", "403 Forbidden"]
-            .iter()
-            .any(|code| answer.contains(code));
+        let code = answer.split_once("<Code>").and_then(|(_, rest)| rest.split('<').next()).unwrap_or_default();
+        let is_refusal = REFUSALS.contains(&code) || answer.contains("403 Forbidden");
         match error {
-            _ if answer.contains("NoSuchBucket") => Err(Error::input(
+            _ if code == "NoSuchBucket" => Err(Error::input(
                 place,
                 format!("there is no bucket {}; create it, or check AWS_ENDPOINT_URL", self.bucket),
             )),
@@ -112,7 +114,7 @@ impl Object {
                     "the store refused the credentials. Check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_REGION, and the bucket's policy",
                 ))
             }
-            _ => Err(Error::io(action, place, answer.split("<?xml").next().unwrap_or_default())),
+            _ => Err(Error::io(action, place, answer.split('<').next().unwrap_or_default().to_owned() + code)),
         }
     }
 
@@ -135,7 +137,14 @@ impl Object {
 
     pub fn list(&self) -> Result<Vec<Entry>> {
         let listing = self.store.list(Some(&self.path)).map_ok(|meta| self.describe(meta)).try_collect();
-        Ok(self.run("list", listing)?.unwrap_or_default())
+        let mut entries: Vec<Entry> = self.run("list", listing)?.unwrap_or_default();
+        // Consoles and Hadoop mark a folder with an empty object, which the library shows as a file of its name.
+        let mut folders = HashSet::from([format!("s3://{}/{}", self.bucket, self.path)]);
+        for key in entries.iter().map(|entry| entry.place.to_string()) {
+            folders.extend(key.match_indices('/').map(|(slash, _)| key[..slash].to_owned()));
+        }
+        entries.retain(|entry| entry.size > 0 || !folders.contains(&entry.place.to_string()));
+        Ok(entries)
     }
 
     pub fn read(&self, range: Option<Range<u64>>) -> Result<Option<Bytes>> {
