@@ -1,5 +1,6 @@
 //! Runs a job's tasks through `spark-submit`. The driver only asks for the next tasks and spreads them out.
 
+use std::collections::VecDeque;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -38,7 +39,7 @@ pub fn submit(
     plan.save()?;
     let fail = |error| Error::io("run", launcher.display(), error);
     let (binary, folder) = (std::env::current_exe().map_err(fail)?, tempfile::tempdir().map_err(fail)?);
-    let (driver, log) = (folder.path().join("leitong_driver.py"), folder.path().join("spark.log"));
+    let driver = folder.path().join("leitong_driver.py");
     std::fs::write(&driver, DRIVER).map_err(fail)?;
     // Spark takes the last of two settings of a key, and the binary must be shipped beside any files of the user's.
     let theirs = settings.iter().filter_map(|setting| setting.strip_prefix("spark.files="));
@@ -48,16 +49,14 @@ pub fn submit(
         .args(["--master", master, "--files", &files.join(",")])
         .args(settings.iter().flat_map(|setting| ["--conf", setting]));
     command.arg(driver).arg(&binary).args([plan.work.to_string(), "--memory".to_owned(), resources.memory.to_string()]);
-    let mut child = command
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(std::fs::File::create(&log).map_err(fail)?)
-        .spawn()
-        .map_err(fail)?;
-    let (mut refusal, mut said) = (None, String::new());
-    for line in
-        child.stdout.take().into_iter().flat_map(|out| BufReader::new(out).lines().map_while(std::io::Result::ok))
-    {
+    let (output, into_output) = std::io::pipe().map_err(fail)?;
+    command.stdin(Stdio::null()).stdout(into_output.try_clone().map_err(fail)?).stderr(into_output);
+    let mut child = command.spawn().map_err(fail)?;
+    // The pipe ends only once this process has let go of its own end.
+    drop(command);
+    let (mut refusal, mut telling, mut has_waited) = (None, VecDeque::new(), false);
+    for line in BufReader::new(output).split(b'\n').map_while(std::io::Result::ok) {
+        let line = String::from_utf8_lossy(&line).trim_end().to_owned();
         match line
             .split_once(' ')
             .map(|(kind, json)| (kind, serde_json::from_str::<serde_json::Value>(json).unwrap_or_default()))
@@ -68,17 +67,25 @@ pub fn submit(
             Some(("leitong-error", message)) => {
                 refusal = message.as_str().map(|message| message.trim().trim_start_matches("error: ").to_owned())
             }
-            _ => said.extend([&line, "\n"]),
+            // Spark waits for ever, so even a quiet run must say why.
+            _ if line.contains("Initial job has not accepted any resources") => {
+                if !std::mem::replace(&mut has_waited, true) {
+                    eprintln!("Waiting for {master}: no worker has the free cores and memory for an executor.");
+                }
+            }
+            _ if line.trim_start().starts_with("at ") || line.contains(" INFO ") => {}
+            _ => {
+                telling.push_back(line);
+                telling.drain(..telling.len().saturating_sub(LOG_LINES));
+            }
         }
     }
     match (child.wait().map_err(fail)?, refusal) {
-        (_, Some(refusal)) => Err(Error::input("on Spark", refusal)),
+        // As a bad setting, which keeps the work done so far: the cause may be one executor's, or an expired token.
+        (_, Some(refusal)) => Err(Error::setting("on Spark", refusal)),
         (status, None) if status.success() => Ok(()),
         (status, None) => {
-            let log = std::fs::read_to_string(&log).unwrap_or_default() + &said;
-            let telling: Vec<&str> =
-                log.lines().filter(|line| !line.trim_start().starts_with("at ") && !line.contains(" INFO ")).collect();
-            let last = telling[telling.len().saturating_sub(LOG_LINES)..].join("\n");
+            let last = Vec::from(telling).join("\n");
             Err(Error::Failed(format!(
                 "spark-submit for {master} ended with {status}. The same command resumes. Spark said:\n{last}"
             )))
