@@ -58,7 +58,8 @@ pub fn query(index: &Index, text: &str, within: Option<&str>, top: usize) -> Res
     let keys = maker.keys.iter().copied().chain([KeyMaker::exact_key(exact_hash(&folded), group)]);
     let mut evidence = BTreeMap::<DocId, Evidence>::new();
     index.probe(&keys.map(|key| (key, 0)).collect::<Vec<_>>(), blocking::window(top), |hit| {
-        Ok(evidence.entry(hit.earlier).or_default().add(&hit))
+        evidence.entry(hit.earlier).or_default().add(&hit);
+        Ok(())
     })?;
     let mut found: Vec<_> = evidence.into_iter().collect();
     index.compare_marks(&mut found, &Mark { signature: maker.signature, side: 0 }, top)?;
