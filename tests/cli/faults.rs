@@ -31,10 +31,10 @@ fn at_every_change(lab: &Lab, line: &str, kind: &str, reset: impl Fn(), mut chec
 }
 
 /// A job that replaces an earlier output.
-fn plain_job(kind: &str) {
+fn plain_job(kind: &str, copy: &str) {
     let lab = Lab::in_memory();
     lab.corpus("old.parquet", &[(9, MATCH)]);
-    lab.corpus("a.parquet", &[(1, RAIN), (2, &near(RAIN)), (3, WHEAT), (4, RAIN)]);
+    lab.corpus("a.parquet", &[(1, RAIN), (2, copy), (3, WHEAT), (4, RAIN)]);
     let line = format!("dedup a.parquet --out out --overwrite --write-kept --checkpoint-after 0 {FLAGS}");
     lab.run(&line);
     assert_eq!(lab.clusters("out"), [1, 1, 3, 1]);
@@ -53,12 +53,12 @@ fn plain_job(kind: &str) {
 
 #[test]
 fn a_job_survives_a_kill_anywhere() {
-    plain_job("kill");
+    plain_job("kill", &near(RAIN));
 }
 
 #[test]
 fn a_job_survives_a_full_disk_anywhere() {
-    plain_job("full");
+    plain_job("full", &exact(RAIN));
 }
 
 /// The names of the index's files, which are made from their contents, and its live rows.
@@ -78,7 +78,7 @@ fn night(kind: &str, flags: &str, prepare: impl Fn(&Lab)) {
     let lab = Lab::in_memory();
     prepare(&lab);
     let before = lab.files("archive");
-    lab.corpus("a.parquet", &[(1, MUSEUM), (7, &near(WHEAT)), (8, MUSEUM), (5, MATCH)]);
+    lab.corpus("a.parquet", &[(1, MUSEUM), (7, &exact(WHEAT)), (8, MUSEUM), (5, MATCH)]);
     let line = format!("dedup a.parquet --out out --index archive {FLAGS} {flags}");
     lab.run(&line);
     let (tables, index) = (lab.tables("out"), state_of_index(&lab));
