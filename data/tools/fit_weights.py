@@ -25,6 +25,9 @@ PRIOR = {
     "most_support": 1.0,
     "gist": 1.5,
     "characters": 0.5,
+    "wording": 0.1,
+    "lost": -0.3,
+    "rehomed": -0.5,
     "unmatched": -1.0,
     "replaced": -0.5,
     "exchanged": -1.5,
@@ -35,7 +38,7 @@ PRIOR = {
     "name": -0.5,
     "question": -0.3,
 }
-PRIOR_STRENGTH = 0.004
+PRIOR_STRENGTH = 0.03
 COMPARISONS = 100_000
 # The bias and the scale make equal sentences score this logit, and the median pair of the first set score a half.
 LOGIT_OF_EQUALS = 3.0

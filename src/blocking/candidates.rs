@@ -8,9 +8,13 @@ use super::{Key, Mark};
 use crate::document::DocId;
 
 /// Without shared wording, signatures must be this alike. Articles on one topic are mostly less so.
-const MIN_LIKENESS: u8 = 42;
+const MIN_LIKENESS: u8 = 26;
+const MIN_LIKENESS_OF_ABSTRACTS: u8 = 22;
+const MIN_LIKENESS_WITH_OTHER_NUMBERS: u8 = 66;
 /// A title's few characters are all keywords, so it takes more.
-const MIN_LIKENESS_OF_TITLES: u8 = 60;
+const MIN_LIKENESS_OF_TITLES: u8 = 64;
+/// Below this, the documents must also share three keys, which three keywords give.
+const SURE_LIKENESS: u8 = 48;
 /// The weight of one long sentence, or two short ones.
 const MIN_WORDING: u32 = 2;
 
@@ -44,9 +48,10 @@ impl Hit {
 #[inline]
 fn likeness(a: &Mark, b: &Mark) -> Option<u8> {
     let least = match a {
-        _ if a.is_of_a_title() => super::keys::tune(6) as u8,
-        _ if a.is_of_an_abstract() => super::keys::tune(5) as u8,
-        _ => super::keys::tune(4) as u8,
+        _ if a.is_of_a_title() => MIN_LIKENESS_OF_TITLES,
+        _ if a.has_other_numbers_than(b) => MIN_LIKENESS_WITH_OTHER_NUMBERS,
+        _ if a.is_of_an_abstract() => MIN_LIKENESS_OF_ABSTRACTS,
+        _ => MIN_LIKENESS,
     };
     (!a.is_on_the_side_of(b)).then(|| Some(a.likeness(b)).filter(|&likeness| likeness >= least).unwrap_or(0))
 }
@@ -82,7 +87,7 @@ impl Evidence {
     }
 
     fn is_enough(&self) -> bool {
-        self.likeness > 0 || self.wording >= MIN_WORDING || self.crowded >= 3
+        self.likeness >= SURE_LIKENESS || self.likeness > 0 && self.keys >= 3 || self.wording >= MIN_WORDING || self.crowded >= 3
     }
 }
 

@@ -18,21 +18,21 @@ const MIN_DIGITS: usize = 8;
 /// A text this short has too few sentences and keywords, and gets keys on its characters too.
 const SHORT_TEXT_BYTES: usize = 300;
 /// Every two of so many best keywords make a key. One word alone has too long a list in a large corpus.
-const PAIRED_KEYWORDS: usize = 7;
-const PAIRED_IN_ABSTRACTS: usize = 10;
+const PAIRED_KEYWORDS: usize = 8;
+const PAIRED_IN_ABSTRACTS: usize = 13;
 const PAIRED_IN_TITLES: usize = 4;
 const TITLE_BYTES: usize = 160;
 const ABSTRACT_BYTES: usize = 1000;
 /// Segmenting is the job's largest cost, and a text's subject shows early. So keywords come from its opening, and
 /// after that from one sentence in so many.
-const OPENING_BYTES: usize = 1100;
-const SENTENCES_PER_SAMPLE: usize = 8;
-const CHARACTER_BITS: u32 = 122;
-//TUNE<
-pub fn tune(at: usize) -> usize { static V: std::sync::LazyLock<Vec<usize>> = std::sync::LazyLock::new(|| std::env::var("T").unwrap_or("1100,8,7,10,42,30,64".into()).split(',').map(|x| x.parse().unwrap()).collect()); V[at] }
-//TUNE>
+const OPENING_BYTES: usize = 2400;
+const SENTENCES_PER_SAMPLE: usize = 6;
+/// A signature's bits: characters, then the four numbers of least hash, then the length.
+const CHARACTER_BITS: u32 = 96;
+const NUMBER_BITS: u32 = 26;
+const LENGTH_SHIFT: u32 = CHARACTER_BITS + NUMBER_BITS;
 /// A signature has the characters of the best keywords, up to this many.
-const SIGNATURE_CHARACTERS: u32 = 36;
+const SIGNATURE_CHARACTERS: u32 = 34;
 /// The `keywords` column has this many.
 const SHOWN_KEYWORDS: usize = 10;
 
@@ -76,7 +76,7 @@ impl Key {
 #[derive(Clone, Copy, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Mark {
     /// A bit for each character of its best keywords, which outlast rewording better than the words do. The top
-    /// bits hold the logarithm of its length.
+    /// bits sketch its numbers and its length.
     pub signature: u128,
     /// Some bits of its `--across` value; 0 for none.
     pub side: u32,
@@ -90,7 +90,7 @@ impl Mark {
     #[inline]
     pub fn likeness(&self, other: &Self) -> u8 {
         // Whatever is much longer says more, so it is no rewrite.
-        if (self.signature >> CHARACTER_BITS).abs_diff(other.signature >> CHARACTER_BITS) > 3 {
+        if (self.signature >> LENGTH_SHIFT).abs_diff(other.signature >> LENGTH_SHIFT) > 3 {
             return 0;
         }
         let (ours, theirs) = (self.characters().count_ones(), other.characters().count_ones());
@@ -102,13 +102,21 @@ impl Mark {
     /// Whether its document is a title or one sentence, all of whose words are keywords.
     #[inline]
     pub fn is_of_a_title(&self) -> bool {
-        self.signature >> CHARACTER_BITS <= length_class(TITLE_BYTES)
+        self.signature >> LENGTH_SHIFT <= length_class(TITLE_BYTES)
     }
 
     /// Whether its document is a paragraph or two, which a rewrite can leave few words of.
     #[inline]
     pub fn is_of_an_abstract(&self) -> bool {
-        self.signature >> CHARACTER_BITS <= length_class(ABSTRACT_BYTES)
+        self.signature >> LENGTH_SHIFT <= length_class(ABSTRACT_BYTES)
+    }
+
+    /// Whether both documents have numbers, and mostly not the same. Articles on one topic do; a rewrite does not.
+    #[inline]
+    pub fn has_other_numbers_than(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(|mark| (mark.signature >> CHARACTER_BITS) as u32 & ((1 << NUMBER_BITS) - 1));
+        let fewer = ours.count_ones().min(theirs.count_ones());
+        fewer > 0 && (ours | theirs).count_ones() > 2 && (ours & theirs).count_ones() * 2 < fewer
     }
 
     fn characters(&self) -> u128 {
@@ -177,9 +185,9 @@ impl KeyMaker {
             self.add_keywords(recipe, folded);
         } else if folded.len() <= 2 * SHORT_TEXT_BYTES {
             let content = folded.chars().filter(|&c| !is_punctuation(c));
-            self.signature = content.take(2 * SIGNATURE_CHARACTERS as usize).map(bit_of).fold(0, |all, bit| all | bit);
+            self.signature |= content.take(2 * SIGNATURE_CHARACTERS as usize).map(bit_of).fold(0, |all, bit| all | bit);
         }
-        self.signature |= length_class(folded.len()) << CHARACTER_BITS;
+        self.signature |= length_class(folded.len()) << LENGTH_SHIFT;
         if group != 0 {
             self.keys.iter_mut().for_each(|key| key.0 ^= mix(group, 1) << (64 - KEY_BITS));
         }
@@ -194,15 +202,15 @@ impl KeyMaker {
 
     fn add_sentences(&mut self, recipe: &Recipe, folded: &str) {
         self.parts.clear();
-        let mut opening = 0;
+        let (mut opening, mut least) = (0, [u64::MAX; 4]);
         for (position, span) in sentences(folded).enumerate() {
             let sentence = &folded[span.clone()];
             if recipe.recurring.is_form(sentence) {
                 continue;
             }
             match self.parts.last_mut() {
-                Some(last) if opening < tune(0) && span.start - last.end <= 4 => last.end = span.end,
-                _ if opening < tune(0) || position % tune(1) == 0 => self.parts.push(span.clone()),
+                Some(last) if opening < OPENING_BYTES && span.start - last.end <= 4 => last.end = span.end,
+                _ if opening < OPENING_BYTES || position % SENTENCES_PER_SAMPLE == 0 => self.parts.push(span.clone()),
                 _ => {}
             }
             opening += span.len();
@@ -214,15 +222,22 @@ impl KeyMaker {
             } else if sentence.len() >= MIN_SENTENCE_BYTES {
                 self.keys.push(Key::new(word_hash(sentence), (sentence.len() / MIN_SENTENCE_BYTES).min(3) as u8));
             }
-            if sentence.bytes().fold(0u8, |count, byte| count.saturating_add(u8::from(byte.is_ascii_digit())))
-                >= MIN_DIGITS as u8
-            {
-                let digits = sentence
-                    .bytes()
-                    .filter(u8::is_ascii_digit)
-                    .fold(0u64, |hash, digit| hash.wrapping_mul(31).wrapping_add(digit.into()));
-                self.keys.push(Key::new(mix(digits, 2), 1));
+            if sentence.bytes().fold(false, |any, byte| any | byte.is_ascii_digit()) {
+                let (mut digits, mut hash) = (0, 2);
+                for number in sentence.as_bytes().split(|byte| !byte.is_ascii_digit()).filter(|number| !number.is_empty()) {
+                    let value = number.iter().fold(0u64, |value, digit| value.wrapping_mul(10).wrapping_add(u64::from(digit & 15)));
+                    (digits, hash) = (digits + number.len(), mix(hash, value));
+                    // Small numbers are as often spelled out.
+                    if value > 12 && mix(value, 12) < least[3] && !least.contains(&mix(value, 12)) {
+                        least[3] = mix(value, 12);
+                        least.sort_unstable();
+                    }
+                }
+                self.keys.extend((digits >= MIN_DIGITS).then(|| Key::new(hash, 1)));
             }
+        }
+        for hash in least.into_iter().filter(|&hash| hash != u64::MAX) {
+            self.signature |= 1 << (CHARACTER_BITS + hash as u32 % NUMBER_BITS);
         }
     }
 
@@ -241,8 +256,8 @@ impl KeyMaker {
         self.terms.count(recipe.language, folded, &self.parts, false);
         let paired = match folded.len() {
             ..=TITLE_BYTES => PAIRED_IN_TITLES,
-            ..=ABSTRACT_BYTES => tune(3),
-            _ => tune(2),
+            ..=ABSTRACT_BYTES => PAIRED_IN_ABSTRACTS,
+            _ => PAIRED_KEYWORDS,
         };
         for (set, rarities) in recipe.rarities.iter().enumerate() {
             let keywords = self.ranker.rank(&self.terms, rarities, recipe.method, SHORTLIST);
@@ -257,7 +272,7 @@ impl KeyMaker {
                 if position < SHOWN_KEYWORDS {
                     self.keywords.extend([word, "\n"]);
                 }
-                if self.signature.count_ones() < SIGNATURE_CHARACTERS {
+                if (self.signature << (128 - CHARACTER_BITS)).count_ones() < SIGNATURE_CHARACTERS {
                     // Letters are too few to tell words apart.
                     let whole = bit_for(keyword.hash as u32) | bit_for((keyword.hash >> 32) as u32);
                     self.signature |=
@@ -271,7 +286,7 @@ impl KeyMaker {
 /// Keys on the classes of the keywords, so that a rewrite meets its source under its synonyms.
 fn add_pairs(keywords: &[Keyword], paired: usize, keys: &mut Vec<Key>) {
     let vocabulary = Vocabulary::get();
-    let mut classes = [0; 16];
+    let mut classes = [0; PAIRED_IN_ABSTRACTS];
     let count = keywords.len().min(paired);
     for (class, keyword) in classes.iter_mut().zip(&keywords[..count]) {
         *class = vocabulary.class(&vocabulary.word(keyword.hash));

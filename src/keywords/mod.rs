@@ -10,7 +10,7 @@ pub use terms::Terms;
 use crate::text::Span;
 
 /// The default weighs only this many of a text's best TF-IDF words by TextRank, at a fraction of the cost of all.
-pub const SHORTLIST: usize = 32;
+pub const SHORTLIST: usize = 24;
 
 /// How words are weighed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
@@ -78,7 +78,7 @@ impl Ranker {
             Keyword { span, hash: term.hash, weight: f32::from_bits(!(packed >> 32) as u32), term: packed as u32 }
         }));
         if method != Method::Tfidf {
-            let centrality = self.graph.rank(terms, self.keywords.iter().map(|keyword| keyword.term));
+            let centrality = self.graph.rank(terms, self.keywords.iter().map(|keyword| keyword.term), method == Method::Both);
             for (keyword, &centrality) in self.keywords.iter_mut().zip(centrality) {
                 // Centrality averages 1. It only nudges the default, since it shifts more than TF-IDF under rewording.
                 keyword.weight =

@@ -5,6 +5,7 @@ use super::Terms;
 const DAMPING: f32 = 0.85;
 const TOLERANCE: f32 = 1e-4;
 const MAX_ITERATIONS: usize = 100;
+const ROUGH_ITERATIONS: usize = 3;
 /// Two terms are joined when they stand within a window of this many words.
 const WINDOW: u32 = 5;
 const UNCHOSEN: u32 = u32::MAX;
@@ -22,8 +23,8 @@ pub(super) struct Graph {
 }
 
 impl Graph {
-    /// The score of each of `chosen`, in their order.
-    pub fn rank(&mut self, terms: &Terms, chosen: impl ExactSizeIterator<Item = u32>) -> &[f32] {
+    /// The score of each of `chosen`, in their order. A rough ranking stops after a few iterations.
+    pub fn rank(&mut self, terms: &Terms, chosen: impl ExactSizeIterator<Item = u32>, is_rough: bool) -> &[f32] {
         let nodes = chosen.len();
         self.connect(terms, chosen);
         // On an undirected graph the answer is close to the degrees, so starting there saves most iterations.
@@ -31,7 +32,7 @@ impl Graph {
         self.scores.clear();
         self.scores.extend(self.inverse_degrees.iter().map(|degree| 1.0 - DAMPING + DAMPING * degree / mean_degree));
         self.inverse_degrees.iter_mut().for_each(|degree| *degree = 1.0 / degree.max(1.0));
-        for _ in 0..MAX_ITERATIONS {
+        for _ in 0..if is_rough { ROUGH_ITERATIONS } else { MAX_ITERATIONS } {
             self.shares.clear();
             self.shares.extend(self.scores.iter().zip(&self.inverse_degrees).map(|(score, inverse)| score * inverse));
             self.incoming.clear();
@@ -61,8 +62,14 @@ impl Graph {
         self.node_of_term.resize(terms.distinct().len(), UNCHOSEN);
         chosen.zip(0..).for_each(|(term, node)| self.node_of_term[term as usize] = node);
         self.occurrences.clear();
-        let nodes = terms.sequence().iter().map(|&(position, term)| (position, self.node_of_term[term as usize]));
-        self.occurrences.extend(nodes.filter(|&(_, node)| node != UNCHOSEN));
+        // Written always and kept if chosen, since a branch here would be a coin toss.
+        self.occurrences.resize(terms.sequence().len() + 1, (0, 0));
+        let mut count = 0;
+        for &(position, term) in terms.sequence() {
+            self.occurrences[count] = (position, self.node_of_term[term as usize]);
+            count += usize::from(self.occurrences[count].1 != UNCHOSEN);
+        }
+        self.occurrences.truncate(count);
         self.edges.clear();
         for (i, &(position, a)) in self.occurrences.iter().enumerate() {
             let near = self.occurrences[i + 1..].iter().take_while(|(later, _)| later - position < WINDOW);

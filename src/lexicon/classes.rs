@@ -76,6 +76,8 @@ classes! {
     POINTER = 27,
     /// A character that foreign names are written with.
     TRANSCRIBING = 28,
+    /// Free in a question, and light elsewhere: 谢谢, 呢.
+    POLITE = 29,
 }
 
 impl Classes {

@@ -92,6 +92,7 @@ pub(super) struct Judge<'a> {
 impl<'a> Judge<'a> {
     pub fn new(task: &Task<'a>) -> Result<Self> {
         let mut scorer = Scorer::new(&task.job.language, &task.job.corpus()?.recurring);
+        scorer.measures_unrelated = false;
         scorer.lists_passages = task.job.plan.settings.passages;
         Ok(Self { fetcher: Fetcher::new(task), index: task.job.revised_index()?, near: Vec::new(), scorer })
     }
@@ -133,8 +134,10 @@ impl<'a> Judge<'a> {
         }
         let threshold = settings.threshold as f32;
         verdict.draw_line(threshold);
+        self.scorer.measures_unrelated = true;
         let fields: Vec<f32> =
             a.traits.fields.iter().zip(&b.traits.fields).map(|(a, b)| self.scorer.compare(a, b).semantic).collect();
+        self.scorer.measures_unrelated = false;
         if !fields.is_empty() {
             // Fields can keep two rows apart, but cannot make one a duplicate of the other.
             let text_score = verdict.score;

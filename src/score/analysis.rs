@@ -84,7 +84,7 @@ impl<'a> Pair<'a> {
         let asks = [0, 1].map(|side| self.asks(links, side));
         links.link(|side, token| {
             matches!(self.excuse_at(side, token.start), Excuse::Boilerplate | Excuse::Echo)
-                || token.is(Classes::POLAR) && asks[1 - side]
+                || token.is(Classes::POLAR | Classes::POLITE) && asks[1 - side]
                 || self.is_in_shared_passage(side, token)
         });
         // What stands for a byline is a byline, even if a typo hides that.
@@ -229,12 +229,13 @@ fn count_changes(links: &Links, ledger: &mut Ledger) {
         let is_harmless = |side: usize| {
             gap[side]
                 .clone()
-                .all(|at| links.tokens[side][at].is_free() || links.standings[side][at].account >= Account::Close)
+                .all(|at| links.tokens[side][at].is_free() || links.standings[side][at].account > Account::Close)
         };
         ledger.harmless += usize::from(!is_excused && is_harmless(0) && is_harmless(1));
         match slip {
             Some(Slip::Typo | Slip::Garbled) => {
                 let words = (0..2).flat_map(|side| &links.tokens[side][gap[side].clone()]);
+                ledger.garbled += usize::from(*slip == Some(Slip::Garbled));
                 ledger.slips.insert(words.map(|token| token.key).fold(0, mix));
             }
             Some(Slip::Stray) => ledger.strays += 1,

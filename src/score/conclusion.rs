@@ -68,7 +68,7 @@ pub(super) fn conclude(
         _ if !conflicts.is_empty() && coverage[0].min(coverage[1]) >= MIN_VARIANT_COVERAGE => Relation::Variant,
         _ if shared_len >= MIN_OVERLAP && (has_own.contains(&true) || !agrees) => Relation::Overlap,
         _ if !is_complete && conflicts.is_empty() => Relation::Different,
-        _ if similarity >= MIN_SIMILAR || regime == Regime::Rewritten && coverage[0].min(coverage[1]) >= 0.45 => {
+        _ if similarity >= MIN_SIMILAR || regime == Regime::Rewritten && coverage[0].min(coverage[1]) >= 0.4 => {
             Relation::Similar
         }
         _ => Relation::Different,
@@ -83,7 +83,7 @@ pub(super) fn conclude(
         let own = ledger.own[side].iter().find(|own| own.has_digits || regime != Regime::Rewritten)?;
         let (mut spans, mut keys) = ([0..0, 0..0], [0; 2]);
         (spans[side], keys[side]) = (own.span.start..texts[side].floor_char_boundary(own.span.end.min(own.span.start + MAX_SHOWN_BYTES)), 1);
-        Some(Finding { kind: Kind::Term, force: Force::Firm, spans, keys, may_be_slip: false })
+        Some(Finding { kind: Kind::Term, force: Force::Firm, spans, keys, may_be_slip: false, is_of_names: false })
     });
     let stated: Vec<Finding> = stated.collect();
     conflicts.extend(&stated);

@@ -12,6 +12,8 @@ use crate::text::{Span, mix};
 /// Swapping words for synonyms changes no more than this many characters in one place.
 const MAX_SWAPPED: usize = 9;
 
+const MAX_SCATTERED_PAIRS: usize = 100;
+
 /// How much rewording around a finding it takes to doubt it. The closer the wording, the more a difference means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Force {
@@ -40,6 +42,8 @@ pub(super) struct Finding {
     pub keys: [u64; 2],
     /// Whether a stray character could explain it.
     pub may_be_slip: bool,
+    /// Whether it starts with a name or a figure, which has no synonyms.
+    pub is_of_names: bool,
 }
 
 /// Collects the findings of one unit, each word in at most one.
@@ -104,6 +108,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             force,
             spans,
             keys: tokens.map(|tokens| tokens.iter().map(|token| token.key).reduce(mix).unwrap_or(0)),
+            is_of_names: tokens.iter().filter_map(|words| words.first()).any(|first| matches!(first.part, Part::Person | Part::Place | Part::Foreign | Part::Number | Part::Pronoun)),
             may_be_slip: standings().any(|standing| standing.may_be_slip),
         });
         (0..2).for_each(|side| self.skip(side, words[side].clone()));
@@ -246,6 +251,9 @@ impl<'a, 'b> Reader<'a, 'b> {
 
     fn contrasts(&mut self, gap: usize) {
         let [ours, theirs] = self.links.gaps[gap].clone();
+        if ours.len() * theirs.len() > MAX_SCATTERED_PAIRS {
+            return;
+        }
         for (at, token) in self.unused(0, ours).collect::<Vec<_>>() {
             let found =
                 self.unused(1, theirs.clone()).find_map(|(link, other)| Some((link, contrast([token, other])?)));
@@ -269,8 +277,12 @@ impl<'a, 'b> Reader<'a, 'b> {
 
     /// Contrasts between words that do not stand in the same place.
     fn scattered_contrasts(&mut self) {
-        for (at, token) in self.all_unused(0).collect::<Vec<_>>() {
-            let found = self.all_unused(1).find_map(|(link, other)| Some((link, contrast([token, other])?)));
+        // Among the many open words of a rewrite, only the names that the lists know mean anything.
+        let [ours, theirs] = [0, 1].map(|side| self.all_unused(side).collect::<Vec<_>>());
+        let are_few = ours.len() * theirs.len() <= MAX_SCATTERED_PAIRS;
+        for (at, token) in ours.into_iter().filter(|(_, token)| are_few || token.is(Classes::PLACE)) {
+            let mut free = theirs.iter().filter(|(link, _)| !self.used[1][*link]);
+            let found = free.find_map(|&(link, other)| Some((link, contrast([token, other])?)));
             if let Some((link, kind)) = found {
                 let force = if kind == Kind::Name { Force::UnlessElsewhere } else { Force::Plain };
                 self.record(kind, force, 0, at..at + 1, link..link + 1);
@@ -317,7 +329,23 @@ impl<'a, 'b> Reader<'a, 'b> {
                 && !token.is(Classes::NEGATOR)
                 && self.links.tokens[1 - side].iter().any(|other| other.key == token.key)
         };
-        self.links.standings[side][at].account == Account::Missing && !token.is_slight() && !is_repeat()
+        // 有什么好歌 and 有好歌吗 ask the same, but only if no other kind of question stands in its place.
+        let mut theirs = self.links.tokens[1 - side].iter().zip(&self.links.standings[1 - side]);
+        let is_asked = matches!(token.text, "什么" | "啥" | "哪些" | "哪个" | "怎么样") && !theirs.any(|(other, standing)| other.is(Classes::QUESTION) && standing.is_open());
+        self.links.standings[side][at].account == Account::Missing && !token.is_slight() && !is_asked && !is_repeat()
+    }
+
+    /// A conjunction where the other text has nothing: 经营与监管 is two things, and 经营监管 one.
+    fn conjunction(&mut self, gap: usize) {
+        let words = self.links.gaps[gap].clone();
+        for (side, other) in [(0, 1), (1, 0)] {
+            let (theirs, at) = (&self.links.tokens[other], words[other].start);
+            let runs_on = words[other].is_empty() && at > 0 && theirs.get(at).is_some_and(|next| !next.follows_list_mark && next.clause == theirs[at - 1].clause);
+            let found = self.unused(side, words[side].clone()).find(|(_, token)| matches!(token.text, "和" | "与" | "及" | "以及"));
+            if let Some((word, _)) = found.filter(|_| runs_on) {
+                self.record(Kind::Term, Force::Doubtful, side, word..word + 1, at..at);
+            }
+        }
     }
 
     /// Whatever else a gap says on one side only.
@@ -333,8 +361,8 @@ impl<'a, 'b> Reader<'a, 'b> {
                 .collect::<Vec<_>>()
         });
         let all = || (0..2).flat_map(|side| said[side].iter().map(move |&at| (side, at)));
-        if all().all(|(side, at)| self.links.standings[side][at].account == Account::Close) {
-            return;
+        if all().next().is_none() {
+            return self.conjunction(gap);
         }
         let missed = [0, 1].map(|side| -> usize {
             said[side]
@@ -343,16 +371,20 @@ impl<'a, 'b> Reader<'a, 'b> {
                 .map(|&at| self.links.tokens[side][at].size())
                 .sum()
         });
+        // Single verbs apart: 怎么用 is not 怎么下.
+        let are_both_slight = all().all(|(side, at)| {
+            let token = &self.links.tokens[side][at];
+            token.is_slight() && (token.part != Part::Verb || !token.is_single()) || token.text == "怎么样"
+        });
         let is_other_thing = |(side, at): (usize, usize)| {
             let (token, standing) = (&self.links.tokens[side][at], &self.links.standings[side][at]);
             let other = standing.link.map(|link| &self.links.tokens[1 - side][link]);
             let is_form_of =
                 other.is_none_or(|other| other.text.contains(token.text) || token.text.contains(other.text));
             let is_replaced = standing.account == Account::Missing
-                && said.iter().all(|said| said.len() == 1)
-                && token.part != Part::Pronoun;
+                && said.iter().all(|said| said.len() == 1) && token.part != Part::Pronoun && !are_both_slight;
             let is_telling = token.part.is_nominal() || token.is_single();
-            is_replaced || standing.account == Account::Related && is_telling && !token.is_slight() && !is_form_of
+            is_replaced || standing.account > Account::Missing && is_telling && !token.is_slight() && !is_form_of
         };
         let force = match missed[0].max(missed[1]) {
             _ if all()

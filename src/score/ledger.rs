@@ -69,6 +69,8 @@ pub(super) struct Ledger {
     pub traded_headings: Vec<Finding>,
     /// Gaps that a typo explains, and gaps of any kind.
     pub slips: FxHashSet<u64>,
+    /// How many of the slips do not even sound right. Those make real words by chance more often.
+    pub garbled: usize,
     pub strays: usize,
     pub gaps: usize,
     /// The pairs of different words that mean much the same.
@@ -171,13 +173,15 @@ impl Ledger {
         let counts = |finding: &&Finding| {
             let is_consistent = |times: usize| repeats[&finding.keys] >= times && is_nowhere(finding);
             match (regime, finding.force) {
+                (Regime::Garbled, _) if finding.may_be_slip && finding.keys.contains(&0) => false,
                 (Regime::Garbled, _) if finding.may_be_slip => {
                     is_consistent(3) || finding.kind == Kind::Name && is_consistent(2)
                 }
                 (_, Force::Firm) => true,
-                (Regime::Clean, Force::Suspect) => self.harmless < 2,
+                (Regime::Clean, Force::Suspect) => self.harmless < 2 || !self.is_prose,
                 (Regime::Clean, force) => force > Force::Doubtful,
                 (Regime::Garbled, Force::Doubtful) => false,
+                (Regime::Garbled, Force::UnlessElsewhere) => is_nowhere(finding),
                 (Regime::Garbled, _) => finding.kind != Kind::Term || !is_debris(finding),
                 (_, Force::UnlessElsewhere) => is_nowhere(finding),
                 (_, force) => regime == Regime::Swapped && force == Force::Phrase,
@@ -196,6 +200,16 @@ impl Ledger {
             finding.kind == Kind::Figure && has_digits && is_paired
                 || finding.kind == Kind::Name && (finding.force == Force::Firm || repeats[&finding.keys] > 2)
         };
+        if regime == Regime::Rewritten && self.len[0].min(self.len[1]) > 2 * MIN_NOISY_LENGTH {
+            // One translator numbers a list or writes 1轮 where the other does not.
+            let is_digit = |text: &str| text.bytes().filter(u8::is_ascii_digit).count() == 1 && text.len() <= 4 && !text.ends_with(['%', '年', '月', '元']);
+            conflicts.retain(|finding| !(finding.keys.contains(&0) && (0..2).any(|side| is_digit(&texts[side][finding.spans[side].clone()]))));
+        }
+        // Two words that were each swapped for a synonym can seem to have traded places.
+        let is_of_words = |finding: &&Finding| matches!(finding.kind, Kind::Role | Kind::Term) && finding.force > Force::Phrase && !finding.is_of_names;
+        if regime == Regime::Swapped && conflicts.len() <= self.gaps / GAPS_PER_ACCIDENT && conflicts.iter().all(is_of_words) {
+            conflicts.clear();
+        }
         if regime == Regime::Rewritten
             && conflicts.len() <= self.gaps / GAPS_PER_ACCIDENT
             && !conflicts.iter().any(is_hard)
@@ -206,7 +220,7 @@ impl Ledger {
             finding.force == Force::Plain && finding.spans[0].len().abs_diff(finding.spans[1].len()) <= 6
         };
         if regime == Regime::Garbled
-            && conflicts.len() <= self.slips.len() / SLIPS_PER_ACCIDENT
+            && conflicts.len() <= (self.slips.len() + 2 * self.garbled) / SLIPS_PER_ACCIDENT
             && conflicts.iter().all(could_be_garbled)
         {
             conflicts.clear();
@@ -229,7 +243,7 @@ impl Ledger {
             // A translator adds a heading, and puts a clause so differently that no word of it is recognised.
             Regime::Rewritten => {
                 let is_stated = own.iter().any(|content| content.has_digits && content.size > self.len[side] / 25);
-                is_stated || longest > (self.len[side] / 14).clamp(12, 70) || total * 5 > self.len[side]
+                is_stated || longest > (self.len[side] / 13).clamp(14, 70) || total * 9 > self.len[side] * 2
             }
         }
     }
@@ -256,19 +270,24 @@ impl Ledger {
                 let cost = |finding: &Finding| if finding.force == Force::Suspect { 2 } else { 1 };
                 let is_sentence = self.len[0].min(self.len[1]) >= MIN_SENTENCE && self.is_prose;
                 let allowance = if self.is_question {
-                    2 + self.harmless / 2
+                    3 + self.harmless
                 } else {
-                    usize::from(is_sentence) * self.harmless * 3 / 2
+                    usize::from(is_sentence) * if self.verbatim > 0 { self.harmless / 2 } else { self.harmless * 3 }
                 };
-                self.findings.iter().map(cost).sum::<usize>() > allowance
+                // In a headline, what looks like a typo is as often a word that the dictionary lacks: 行拘 is not 刑拘.
+                let typos = if self.is_prose || self.len[0] >= MIN_NOISY_LENGTH { 0 } else { self.slips.len() };
+                self.findings.iter().map(cost).sum::<usize>() + typos > allowance
             }
             Regime::Garbled => false,
             Regime::Swapped => (0..2).any(|side| self.missing[side] * 100 > self.len[side] * 7),
             // The more of it stayed as it was, the less of the rest can be put down to rewording.
             Regime::Rewritten => {
                 {
-                let unchanged = if self.len[0].min(self.len[1]) < MIN_TRANSLATION { self.literal * 3 / 2 } else { self.literal / 2 };
-                (0..2).any(|side| (self.missing[side] * 4 + unchanged) * 100 > self.len[side] * 108)
+                // A short text is soon made to say something else, so it must be matched more closely.
+                let is_short = self.len[0].min(self.len[1]) < MIN_TRANSLATION;
+                let is_loose = (self.missing[0] + self.missing[1]) * 1000 > (self.len[0] + self.len[1]) * 135;
+                let unchanged = if is_short { self.literal * 3 / 2 } else { self.literal / 2 };
+                is_short && is_loose || (0..2).any(|side| (self.missing[side] * 4 + unchanged) * 100 > self.len[side] * 108)
             }
             }
         }

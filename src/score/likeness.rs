@@ -7,6 +7,8 @@ use crate::lexicon::{Classes, Vocabulary, start_alike};
 use crate::text::figure::is_numeral;
 use crate::text::word_hash;
 
+/// A lesser cosine is chance.
+pub(super) const UNRELATED: f32 = 0.22;
 /// Words this alike are related; less is needed when they stand in the same place.
 const RELATED: f32 = 0.52;
 const RELATED_IN_PLACE: f32 = 0.38;
@@ -19,6 +21,11 @@ pub(super) struct Likeness {
     /// From 0 to 1.
     pub similarity: f32,
     pub account: Account,
+}
+
+/// A bit for each character of a word, so that two words with none in common are seen to have none.
+pub(super) fn spelling_bits(word: &str) -> u64 {
+    word.chars().fold(0, |bits, c| bits | 1 << (c as u32 % 61))
 }
 
 /// Dice's coefficient on characters, or on pairs of letters for spaced scripts.

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::likeness::{Likeness, is_transcribed, likeness, transcribe_alike};
+use super::likeness::{Likeness, UNRELATED, is_transcribed, likeness, spelling_bits, transcribe_alike};
 use super::slips::{Slip, slip};
-use super::token::Token;
+use super::token::{Part, Token};
 
 /// Why a word counts as present in the other text, or that it does not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -201,7 +201,9 @@ impl<'a> Links<'a> {
     }
 
     fn link_moved(&mut self) {
-        let theirs: Vec<usize> = self.open(1).collect();
+        // A figure has several spellings, so all figures are tried with each other.
+        let sort = |token: &Token| if token.figure.is_some() { 0 } else { token.key };
+        let theirs: Vec<(u64, usize)> = self.open(1).map(|at| (sort(&self.tokens[1][at]), at)).collect();
         for a in self.open(0).collect::<Vec<_>>() {
             let [ours, all] = &self.tokens;
             let is_equal = |&b: &usize| {
@@ -215,7 +217,7 @@ impl<'a> Links<'a> {
                 let differs = |step| key(ours, a.wrapping_add_signed(step)) != key(all, b.wrapping_add_signed(step));
                 (u8::from(differs(-1)) + u8::from(differs(1)), (a * all.len()).abs_diff(b * ours.len()))
             };
-            if let Some(b) = theirs.iter().copied().filter(is_equal).min_by_key(distance) {
+            if let Some(b) = theirs.iter().filter(|(theirs, _)| *theirs == sort(&ours[a])).map(|&(_, b)| b).filter(is_equal).min_by_key(distance) {
                 self.join_equal(a, b);
             }
         }
@@ -224,6 +226,8 @@ impl<'a> Links<'a> {
     /// Links a word to the run of words that spell it on the other side, as 微信号 to 微信 and 号.
     fn link_split(&mut self) {
         for (side, other) in [(0, 1), (1, 0)] {
+            let opening = |token: &Token| token.text.chars().next();
+            let starts: Vec<_> = self.open(other).map(|at| (opening(&self.tokens[other][at]), at)).collect();
             for at in self.open(side).filter(|&at| self.tokens[side][at].text.len() > 3).collect::<Vec<_>>() {
                 let (whole, theirs) = (&self.tokens[side][at], &self.tokens[other]);
                 let run_from = |start: usize| {
@@ -236,7 +240,8 @@ impl<'a> Links<'a> {
                     }
                     Some(start..end)
                 };
-                let run = self.open(other).find_map(run_from).filter(|_| whole.figure.is_none());
+                let first = opening(whole);
+                let run = starts.iter().filter(|(start, _)| *start == first).find_map(|&(_, at)| run_from(at)).filter(|_| whole.figure.is_none());
                 for part in run.into_iter().flatten().rev() {
                     let (a, b) = if side == 0 { (at, part) } else { (part, at) };
                     self.join(a, b, Account::Same, 1.0);
@@ -255,7 +260,7 @@ impl<'a> Links<'a> {
         }
         let abbreviates = |short: &[Token], long: &[Token]| match short {
             [short] if long.len() > 1 && long.len() == short.size() && short.figure.is_none() => {
-                short.text.chars().zip(long).all(|(c, word)| word.size() == 2 && word.text.contains(c))
+                short.text.chars().zip(long).all(|(c, word)| word.size() == 2 && word.part != Part::Place && word.text.contains(c))
             }
             _ => false,
         };
@@ -278,14 +283,25 @@ impl<'a> Links<'a> {
     fn link_alike(&mut self) {
         let open = [0, 1].map(|side| {
             let words = self.open(side).filter(|&at| self.tokens[side][at].figure.is_none());
-            words.map(|at| (at, self.tokens[side][at].vector())).collect::<Vec<_>>()
+            words.map(|at| (at, self.tokens[side][at].vector(), spelling_bits(self.tokens[side][at].text))).collect::<Vec<_>>()
         });
+        // Saying a word twice adds little to saying it once.
+        for (side, words) in open.iter().enumerate() {
+            for &(at, ..) in words.iter().filter(|(at, ..)| self.tokens[1 - side].iter().any(|other| other.key == self.tokens[side][*at].key)) {
+                self.standings[side][at].support = 0.8;
+            }
+        }
         let mut candidates: Vec<(Likeness, usize, usize)> = Vec::new();
-        for (a, vector_a) in &open[0] {
-            for (b, vector_b) in &open[1] {
+        for (a, vector_a, bits_a) in &open[0] {
+            for (b, vector_b, bits_b) in &open[1] {
+                // Most words have nothing to do with each other, which this finds out fast.
+                let cosine = vector_a.cosine(vector_b);
+                if cosine < UNRELATED && bits_a & bits_b == 0 {
+                    continue;
+                }
                 let in_place = self.standings[0][*a].gap == self.standings[1][*b].gap;
                 let found =
-                    likeness( [&self.tokens[0][*a], &self.tokens[1][*b]], vector_a.cosine(vector_b), in_place);
+                    likeness( [&self.tokens[0][*a], &self.tokens[1][*b]], cosine, in_place);
                 for standing in self.standings.iter_mut().zip([*a, *b]).map(|(standings, at)| &mut standings[at]) {
                     standing.support = standing.support.max(found.similarity);
                 }

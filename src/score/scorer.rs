@@ -25,6 +25,8 @@ pub struct Scorer<'a> {
     recurring: &'a Recurring,
     /// Whether verdicts get their passages.
     pub lists_passages: bool,
+    /// Whether short texts are measured word by word even when they are plainly unrelated.
+    pub measures_unrelated: bool,
     /// The signals of the last unit that was analysed, which for short texts are those of the pair.
     pub last_signals: Option<Signals>,
     /// The hashes of the texts that `folded` and `sides` hold. A row meets its candidates one after another.
@@ -39,7 +41,7 @@ impl<'a> Scorer<'a> {
     /// A scorer that takes `recurring` for the corpus's boilerplate.
     pub fn new(language: &'a Language, recurring: &'a Recurring) -> Self {
         let (held, folded, sides, tiling, grams) = Default::default();
-        Self { language, recurring, lists_passages: false, last_signals: None, held, folded, sides, tiling, grams }
+        Self { language, recurring, lists_passages: false, measures_unrelated: true, last_signals: None, held, folded, sides, tiling, grams }
     }
 
     /// Roughly the memory that comparing two texts takes, the texts included.
@@ -140,11 +142,11 @@ impl<'a> Scorer<'a> {
         let (shared_len, literal) = (shared.iter().map(|passage| passage[0].len()).sum::<usize>(), self.tiling.literal());
         let is_whole = longer <= SHORT || longer <= MAX_REWRITE && shared_len * 2 < shorter && shorter * 2 > longer;
         let screen = Screen { texts, sides: &self.sides, tiling: &self.tiling, recurring: self.recurring };
-        // A short rewrite may spell any of its figures out.
-        let has_other_figures = longer > SHORT && (!is_whole || literal * 4 > shorter) && screen.have_other_figures();
-        if has_other_figures || longer > SHORT && screen.are_unlike(&mut self.grams, literal, is_whole) {
-            let changed = if shared_len * 3 > longer { screen.changed_figures(MAX_DIFFERENCES) } else { Vec::new() };
-            return estimate(len, shared_len, &changed, originals);
+        let has_other_figures = (longer > SHORT || shorter > SHORT / 3 && literal * 3 > shorter) && screen.have_other_figures();
+        let is_screened = longer > SHORT || !self.measures_unrelated && shorter > SHORT / 5;
+        if has_other_figures || is_screened && screen.are_unlike(&mut self.grams, literal, is_whole) {
+            let changed = if shared_len * 3 > longer || longer <= SHORT { screen.changed_figures(MAX_DIFFERENCES) } else { Vec::new() };
+            return estimate(len, shared_len.max(if longer <= SHORT { literal } else { 0 }), &changed, originals);
         }
         self.sides.iter_mut().zip(texts).filter(|(side, _)| side.sentences.is_empty()).for_each(|(side, folded)| side.split(folded));
         if !is_whole {
@@ -160,46 +162,11 @@ impl<'a> Scorer<'a> {
             (0..2).for_each(|side| grams[side].fill(&self.sides[side].symbols.codes));
             ledger.forgive_misalignment(texts, |side, span| {
                 let symbols = &self.sides[side].symbols;
-                grams[1 - side].shares(&symbols.codes[symbols.within(span)]).pairs >= MIN_PAIRS_ELSEWHERE
+                let shares = grams[1 - side].shares(&symbols.codes[symbols.within(span)]);
+                // In a heading, one swapped word takes a good part of the pairs with it.
+                shares.pairs >= if (longer - shorter) * 12 < longer && span.len() <= 50 { MIN_PAIRS_ELSEWHERE * 0.6 } else { MIN_PAIRS_ELSEWHERE }
             });
         }
-        //DEBUG<
-        if *DEBUG {
-            eprintln!(
-                "@ {regime:?} lit={} c={is_complete} len={:?} verb={} missing={:?} slips={} strays={} gaps={} rew={} findings={} own={:?}",
-                ledger.literal,
-                ledger.len,
-                ledger.verbatim,
-                ledger.missing,
-                ledger.slips.len(),
-                ledger.strays,
-                ledger.gaps,
-                ledger.rewordings.len(),
-                ledger.findings.len(),
-                [0, 1].map(|s| ledger.own[s]
-                    .iter()
-                    .rev()
-                    .take(4)
-                    .map(|o| format!("{}{}", o.size, texts[s][o.span.clone()].chars().take(12).collect::<String>()))
-                    .collect::<Vec<_>>())
-            );
-            let all: Vec<_> =
-                if ledger.len[0] < 130 { ledger.findings.iter().collect() } else { ledger.conflicts(regime, texts) };
-            for f in all.iter().take(3) {
-                let c = |s: usize| {
-                    let (t, p) = (texts[s], &f.spans[s]);
-                    format!(
-                        "{}[{}]{}",
-                        &t[t.floor_char_boundary(p.start.saturating_sub(18))..p.start],
-                        t[p.clone()].chars().take(20).collect::<String>(),
-                        &t[p.end..t.floor_char_boundary(p.end + 18)]
-                    )
-                };
-                eprintln!("   {:?} {:?} {:?} {:?}", f.kind, f.force, c(0), c(1));
-            }
-        }
-        static DEBUG: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| std::env::var_os("LT_DEBUG").is_some());
-        //DEBUG>
         conclude(&ledger, regime, is_complete, shared_len, texts, originals)
     }
 }

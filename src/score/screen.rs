@@ -4,18 +4,20 @@
 use std::ops::Range;
 
 use super::facts::{Finding, Force};
-use super::grams::Grams;
+use super::grams::{Grams, Shares};
 use super::side::Side;
 use super::tiles::Tiling;
+use super::units::MAX_REWRITE;
 use super::{Kind, Recurring};
 use crate::text::{Span, figure, sentence_at, sentences};
 
-/// A rewrite keeps this share of its source's character pairs; a short one, which can be freer, less.
-const MIN_WORDING: f32 = 0.36;
-const MIN_WORDING_OF_SHORT: f32 = 0.1;
+/// A rewrite keeps these shares of its source's characters and pairs; a short one, which can be freer, less.
+const MIN_WORDING: Shares = Shares { singles: 0.68, pairs: 0.34 };
+const MIN_WORDING_OF_SHORT: Shares = Shares { singles: 0.45, pairs: 0.05 };
 /// A stretch this long, with so few of its character pairs in the other text, is a text's own.
 const MIN_OWN_STRETCH: usize = 60;
 const MAX_WORDING_OF_OWN: f32 = 0.3;
+const MAX_NUMBERS_IN_BOILERPLATE: usize = 9;
 /// Figures stand in one place when no more than this lies between two tiles.
 const MAX_GAP: usize = 40;
 
@@ -64,16 +66,30 @@ impl Screen<'_> {
             values.dedup();
             values
         });
-        (0..2).all(|side| {
+        let is_loose = self.tiling.literal() * 2 < self.codes(0).len().min(self.codes(1).len());
+        let count_absent = |side: usize, limit: usize| {
             // Small numbers are as often spelled out.
             let is_absent = |(value, _): &(u64, _)| *value > 12 && all[1 - side].binary_search(value).is_err();
             let absent = self.untiled(side).flat_map(|stretch| numbers(self.codes(side), stretch)).filter(is_absent);
-            absent.filter(|(_, digits)| self.is_content(side, digits.start)).nth(1).is_some()
-        })
+            // Looking for boilerplate costs much, and none has more than a date and a few counts.
+            let (mut all, mut certain) = (absent.take(MAX_NUMBERS_IN_BOILERPLATE + limit).collect::<Vec<_>>(), 0);
+            if all.len() == MAX_NUMBERS_IN_BOILERPLATE + limit {
+                return limit;
+            }
+            while certain < limit && certain + all.len() >= limit {
+                certain += all.pop().map_or(0, |(_, digits)| usize::from(self.is_content(side, digits.start)));
+            }
+            certain
+        };
+        // A long rewrite that spells out its figures still has some in digits.
+        let has_lost_most = |side: usize| {
+            let most = (all[side].len() * 3 / 5).max(4);
+            is_loose && self.codes(side).len() > MAX_REWRITE && !all[1 - side].is_empty() && count_absent(side, most) == most
+        };
+        (0..2).all(|side| count_absent(side, 2) == 2) || (0..2).any(has_lost_most)
     }
 
-    /// The share of each text's character pairs that the other has, if those are too few for one to stand for the
-    /// other, or if each has a long stretch of its own. `literal` is how much they share in tiles.
+    /// Whether the texts share too little wording for one to stand for the other, or each has a long stretch of its own. `literal` is how much they share in tiles.
     pub fn are_unlike(&self, grams: &mut Grams, literal: usize, is_short: bool) -> bool {
         let len = [0, 1].map(|side| self.codes(side).len());
         let (shorter, is_loose) = (usize::from(len[1] < len[0]), literal * 2 < len[0].min(len[1]));
@@ -88,7 +104,8 @@ impl Screen<'_> {
                 return false;
             }
             grams.fill(self.codes(1 - side));
-            if is_loose && grams.shares(self.codes(side)).pairs < if is_short { MIN_WORDING_OF_SHORT } else { MIN_WORDING } {
+            let (shares, least) = (grams.shares(self.codes(side)), if is_short { MIN_WORDING_OF_SHORT } else { MIN_WORDING });
+            if is_loose && (shares.singles < least.singles || shares.pairs < least.pairs) {
                 return true;
             }
             let is_own = |stretch: Range<usize>| {
@@ -122,7 +139,7 @@ impl Screen<'_> {
         let findings = changed.map(|((_, a), (_, b))| {
             let spans = [self.figure_at(0, a), self.figure_at(1, b)];
             let keys = [0, 1].map(|side| crate::text::word_hash(&self.texts[side][spans[side].clone()]));
-            Finding { kind: Kind::Figure, force: Force::Firm, spans, keys, may_be_slip: false }
+            Finding { kind: Kind::Figure, force: Force::Firm, spans, keys, may_be_slip: false, is_of_names: true }
         });
         findings.take(limit).collect()
     }

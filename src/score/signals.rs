@@ -48,6 +48,12 @@ signals! {
     gist,
     /// The share of characters that both have.
     characters,
+    /// The share of character pairs that both have.
+    wording,
+    /// The weight of the heaviest word with no counterpart.
+    lost,
+    /// How many names and figures stand between other words than before, in sentences that otherwise agree.
+    rehomed,
     /// The weight of the words with no counterpart.
     unmatched,
     /// The weight of the heaviest such word, on the side where it is lighter: something was replaced, not just added.
@@ -130,6 +136,13 @@ impl Signals {
             let weights = exchanges.map(|exchange| exchange.weight * if exchange.is_adjacent { 0.4 } else { 1.0 });
             weights.fold(0.0, f32::max) * agreement
         };
+        let rehomed = links.tokens[0].iter().zip(&links.standings[0]).enumerate().filter(|&(at, (token, standing))| {
+            let neighbour = |side: usize, at: usize, step: isize| links.tokens[side].get(at.wrapping_add_signed(step)).map(|token| token.key);
+            let is_rehomed = |link: usize| [-1, 1].iter().all(|&step| neighbour(0, at, step) != neighbour(1, link, step));
+            let is_name = matches!(token.part, Part::Person | Part::Place | Part::Foreign) || token.stated_figure().is_some();
+            is_name && standing.gap.is_some() && standing.account >= Account::Synonym && standing.link.is_some_and(is_rehomed)
+        });
+        let rehomed = rehomed.count();
         let length = (links.tokens[0].len().min(links.tokens[1].len()) as f32 / 14.0).min(1.0);
         Self {
             bias: 1.0,
@@ -144,6 +157,9 @@ impl Signals {
                 gist_a.cosine(&gist_b).max(0.0)
             },
             characters: (spelling[0].singles + spelling[1].singles) / 2.0,
+            wording: (spelling[0].pairs + spelling[1].pairs) / 2.0,
+            lost: lacking[0].1.max(lacking[1].1),
+            rehomed: (rehomed as f32 / 2.0).min(1.0) * agreement * length,
             unmatched: 1.0 - (-(lacking[0].0 + lacking[1].0) / 3.0).exp(),
             replaced: lacking[0].1.min(lacking[1].1),
             exchanged: heaviest(false),

@@ -7,6 +7,9 @@ use super::links::Links;
 use super::side::Excuse;
 use super::units::{MAX_REWRITE, Unit};
 
+/// Sentences of this many symbols in all can fail to find their partners in a copy.
+const MAX_MISALIGNED: usize = 40;
+
 /// Enters the units in a ledger. Once the relation is settled, the rest are estimated, and the flag is false.
 pub(super) fn tally(pair: &Pair, units: &[Unit], last_signals: &mut Option<Signals>) -> (Ledger, bool) {
     let mut ledger = Ledger { literal: pair.tiling.literal(), ..Ledger::default() };
@@ -44,12 +47,19 @@ pub(super) fn tally(pair: &Pair, units: &[Unit], last_signals: &mut Option<Signa
     let is_mostly_found = [0, 1].map(|side| {
         let shared: f32 = aligned.iter().map(|unit| unit.shared[side]).sum();
         let own: usize = ledger.own[side].iter().map(|own| own.size).sum();
-        own * 4 < ledger.len[side] && (shared + ledger.found[side]) * 2.2 > ledger.len[side] as f32
+        own * 4 < ledger.len[side] && (shared + ledger.found[side]) * 2.5 > ledger.len[side] as f32
     });
-    let mut is_complete = is_mostly_found.contains(&true) || ledger.len[0].max(ledger.len[1]) <= MAX_REWRITE;
-    let mut links = Links::default();
+    let own = [0, 1].map(|side| ledger.own[side].iter().map(|own| own.size).sum::<usize>());
+    // A rewrite leaves few sentences as they were, so beside many such, sentences of one's own are just that.
+    let are_edited_apart = own[0].min(own[1]) > MAX_MISALIGNED && ledger.verbatim * 3 > ledger.len[0] + ledger.len[1];
+    let is_loose = ledger.literal * 2 < ledger.len[0].min(ledger.len[1]);
+    let may_agree = if is_loose { !is_mostly_found.contains(&false) } else { is_mostly_found.contains(&true) && !are_edited_apart };
+    let mut is_complete = may_agree || ledger.len[0].max(ledger.len[1]) <= MAX_REWRITE;
+    let (mut links, mut analysed) = (Links::default(), 0);
     for unit in aligned {
-        is_complete &= ledger.certain_conflicts < 2 + ledger.gaps / 50;
+        let is_hopeless = analysed > MAX_REWRITE && (ledger.missing[0] + ledger.missing[1]) * 3 > analysed;
+        is_complete &= !is_hopeless && ledger.certain_conflicts < 2 + ledger.gaps / 50;
+        analysed += unit.len[0] + unit.len[1];
         if is_complete {
             pair.link(unit, &mut links);
             *last_signals = Some(pair.enter(unit, &links, &mut ledger));

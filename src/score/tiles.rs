@@ -70,6 +70,12 @@ impl Tiling {
 
     /// The longest match at each place of `a` that an earlier match has not covered.
     fn matches(&mut self, a: &[u32], b: &[u32]) -> Vec<Tile> {
+        // Texts that differ only by characters in place of others need no search, which a repeat could mislead.
+        if a.len() == b.len() && a.iter().zip(b).filter(|(x, y)| x != y).count() * 7 <= a.len() {
+            let stops = (0..a.len()).filter(|&at| a[at] != b[at]).chain([a.len()]);
+            let runs = stops.scan(0, |start, stop| Some(std::mem::replace(start, stop + 1)..stop));
+            return runs.filter(|run| run.len() >= MIN_TILE).map(|run| Tile { start: [run.start; 2], len: run.len() }).collect();
+        }
         let bits = (b.len() + 64).ilog2() + if b.len() < 1 << 16 { 2 } else { 0 };
         self.first_seed.clear();
         self.first_seed.resize(1 << bits, NONE);

@@ -102,7 +102,7 @@ impl Token<'_> {
 
     /// Whether it says little or nothing.
     pub fn is_slight(&self) -> bool {
-        self.is_free() || self.is(Classes::LIGHT)
+        self.is_free() || self.is(Classes::LIGHT | Classes::POLITE)
     }
 
     /// Whether it is one Chinese character.
@@ -124,7 +124,7 @@ impl Token<'_> {
 /// Appends the words of one sentence of a folded text.
 pub fn tokenise<'a>(language: &'a Language, folded: &'a str, sentence: Span, tokens: &mut Vec<Token<'a>>) {
     let (vocabulary, text) = (Vocabulary::get(), &folded[sentence.clone()]);
-    let mut words = Vec::with_capacity(text.len() / 4);
+    let (mut words, first_new) = (Vec::with_capacity(text.len() / 4), tokens.len());
     language.segmenter.tag(text, |span, tag| words.push((span, tag)));
     let mut writer = Writer { text, offset: sentence.start, clause: 0, follows_list_mark: false, tokens };
     writer.clause = writer.tokens.last().map_or(0, |last| last.clause + 1);
@@ -178,6 +178,15 @@ pub fn tokenise<'a>(language: &'a Language, folded: &'a str, sentence: Span, tok
             }
             writer.push(at..end, word, part, None);
             at = end;
+        }
+    }
+    // 一 before nothing is a number (数学一), and 过 before a number means "over".
+    if let Some(figure) = tokens.last_mut().and_then(|last| last.figure.as_mut()) {
+        figure.is_article = false;
+    }
+    for at in first_new.max(1)..tokens.len() {
+        if tokens[at - 1].text == "过" && tokens[at].figure.is_some_and(|figure| !figure.is_article && figure.counter.is_none()) {
+            tokens[at - 1].word.classes = Classes::LIGHT;
         }
     }
 }
@@ -292,9 +301,9 @@ impl Writer<'_, '_> {
         token.weight = match figure {
             _ if token.is_free() => 0.12,
             Some(_) => 1.0,
-            None if token.is(Classes::LIGHT) => 0.22,
-            None if token.is_single() => ((word.rarity() - 4.0) / 8.0).clamp(0.3, 0.7),
-            None => ((word.rarity() - 4.0) / 8.0).clamp(0.3, 1.25),
+            None if token.is_slight() => 0.22,
+            None if token.is_single() => ((word.rarity() - 1.0) / 11.0).clamp(0.62, 0.9),
+            None => ((word.rarity() - 1.0) / 11.0).clamp(0.3, 1.25),
         };
         self.tokens.push(token);
     }

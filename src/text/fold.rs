@@ -97,12 +97,12 @@ pub fn fold(text: &str) -> String {
 
 /// Replaces the contents of `folded` with the folded form of `text`.
 pub fn fold_into(text: &str, folded: &mut String) {
-    fold_reporting(text, folded, usize::MAX, |_, _| {});
+    fold_reporting::<false>(text, folded, usize::MAX, |_, _| {});
 }
 
 /// Folds `text`, and reports the folded and the original bytes of each place where the two differ in length.
 /// It may stop once more than `reach` bytes are folded.
-pub(super) fn fold_reporting(text: &str, out: &mut String, reach: usize, mut report: impl FnMut(Range<usize>, Range<usize>)) {
+pub(super) fn fold_reporting<const REPORTS: bool>(text: &str, out: &mut String, reach: usize, mut report: impl FnMut(Range<usize>, Range<usize>)) {
     let (table, bytes) = (&**TABLE, text.as_bytes());
     let wrap = HardWrap::detect(text);
     out.clear();
@@ -111,20 +111,12 @@ pub(super) fn fold_reporting(text: &str, out: &mut String, reach: usize, mut rep
     // The white space that was last skipped, which is written only once the character after it is known.
     let mut gap: Option<(usize, bool)> = None;
     while at < bytes.len() && out.len() <= reach {
-        let start = at;
-        at = end_of_unchanged(table, bytes, at);
-        let unchanged = &text[start..at];
-        // Most changes are a full-width mark becoming its ASCII form.
-        if let (None, &[0xef, middle @ (0xbc | 0xbd), last, ..]) = (gap, &bytes[at..]) {
-            let entry = table[usize::from(0xf000 | u16::from(middle & 0x3f) << 6 | u16::from(last & 0x3f))];
-            if entry < 0x80 {
-                out.push_str(unchanged);
-                out.push(char::from(entry as u8));
-                report(out.len() - 1..out.len(), at..at + 3);
-                at += 3;
-                continue;
-            }
+        if gap.is_none() && !REPORTS {
+            at = fold_plain(bytes, at, out);
         }
+        let start = at;
+        at = if REPORTS { end_of_unchanged(table, bytes, at) } else { at };
+        let unchanged = &text[start..at];
         let next = text[at..].chars().next();
         let entry = next.map(|c| table.get(c as usize).copied().unwrap_or(SEVERAL));
         let visible = unchanged.chars().next().or_else(|| match entry {
@@ -167,20 +159,47 @@ pub(super) fn fold_reporting(text: &str, out: &mut String, reach: usize, mut rep
     }
 }
 
-/// Skips the characters that fold to themselves, which are nearly all of a Chinese text.
+/// For each character that folds to one other whatever its context: that one's UTF-8 bytes, and in the top byte their
+/// number. 0 for the rest.
+static PLAIN: LazyLock<Box<[u32; 0x10000]>> = LazyLock::new(|| {
+    let mut plain = Box::new([0; 0x10000]);
+    for (slot, &entry) in plain.iter_mut().zip(TABLE.iter()) {
+        let mut bytes = [0; 4];
+        bytes[3] = char::from_u32(entry.into()).map_or(0, |c| c.encode_utf8(&mut bytes).len() as u8);
+        *slot = u32::from_le_bytes(bytes);
+    }
+    plain
+});
+
+/// Folds plain characters from byte `at` on, and returns where they end. A Chinese text changes at every comma, so
+/// the loop treats changed and unchanged characters alike and has no branch to mispredict there.
 #[inline]
-fn end_of_unchanged(table: &[u16; 0x10000], bytes: &[u8], mut at: usize) -> usize {
+fn fold_plain(bytes: &[u8], mut at: usize, out: &mut String) -> usize {
+    let (plain, mut buffer) = (&**PLAIN, [0; 260]);
     loop {
-        // Two Chinese characters at a time: one load, and no branch on the width of either.
-        while let Some(word) = bytes.get(at..).and_then(|rest| rest.first_chunk()).map(|word| u64::from_be_bytes(*word)) {
-            let code = |three: u64| (three >> 4 & 0xf000 | three >> 2 & 0xfc0 | three & 0x3f) as u16;
-            let (first, second) = (code(word >> 40), code(word >> 16));
-            let changed = table[usize::from(first)] ^ first | table[usize::from(second)] ^ second;
-            if (word ^ 0xe000_00e0 << 32) & 0xf000_00f0 << 32 | u64::from(changed) != 0 {
+        let mut len = 0;
+        while len < 256 {
+            let (entry, width) = match bytes[at..] {
+                [a @ 0xe0..=0xef, b, c, ..] => (plain[usize::from(u16::from(a) << 12 | u16::from(b & 0x3f) << 6 | u16::from(c & 0x3f))], 3),
+                [a @ ..0x80, ..] => (plain[usize::from(a)], 1),
+                _ => break,
+            };
+            if entry == 0 {
                 break;
             }
-            at += 6;
+            buffer[len..len + 4].copy_from_slice(&entry.to_le_bytes());
+            (len, at) = (len + (entry >> 24) as usize, at + width);
         }
+        out.push_str(simdutf8::basic::from_utf8(&buffer[..len]).unwrap_or_default());
+        if len < 256 {
+            return at;
+        }
+    }
+}
+
+/// Skips the characters that fold to themselves.
+fn end_of_unchanged(table: &[u16; 0x10000], bytes: &[u8], mut at: usize) -> usize {
+    loop {
         let (code, width) = match bytes[at..] {
             [a @ 0xe0..=0xef, b, c, ..] => (u16::from(a) << 12 | u16::from(b & 0x3f) << 6 | u16::from(c & 0x3f), 3),
             [a @ ..0x80, ..] => (u16::from(a), 1),

@@ -24,14 +24,16 @@ impl HardWrap {
     /// A text counts as wrapped when most of its lines have one same, greatest width and are mostly Chinese. Text
     /// in spaced scripts wraps at spaces, so its breaks must stay.
     pub fn detect(text: &str) -> Option<Self> {
-        let (mut breaks, mut start) = (0, 0);
+        let (mut breaks, mut start, mut longest) = (0, 0, 0);
         for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
             if end - start > MAX_LINE_BYTES {
                 return None;
             }
-            (breaks, start) = (breaks + usize::from(end < text.len()), end);
+            (breaks, longest) = (breaks + usize::from(end < text.len()), longest.max(end - start));
+            start = end;
         }
-        if breaks < 2 || characters(text) * 3 > text.len() * 2 {
+        // A wrapped text's lines are mostly full, which its size shows without counting any characters.
+        if breaks < 2 || text.len() * 2 < longest * breaks || characters(text) * 3 > text.len() * 2 {
             return None;
         }
         [characters, columns].into_iter().find_map(|measure: fn(&str) -> usize| {
