@@ -14,7 +14,7 @@ const MIN_LIKENESS_WITH_OTHER_NUMBERS: u8 = 66;
 /// A title's few characters are all keywords, so it takes more.
 const MIN_LIKENESS_OF_TITLES: u8 = 64;
 /// Below this, the documents must also share three keys, which three keywords give.
-const SURE_LIKENESS: u8 = 48;
+const SURE_LIKENESS: u8 = 36;
 /// The weight of one long sentence, or two short ones.
 const MIN_WORDING: u32 = 2;
 
@@ -87,7 +87,10 @@ impl Evidence {
     }
 
     fn is_enough(&self) -> bool {
-        self.likeness >= SURE_LIKENESS || self.likeness > 0 && self.keys >= 3 || self.wording >= MIN_WORDING || self.crowded >= 3
+        self.likeness >= SURE_LIKENESS
+            || self.likeness > 0 && self.keys >= 3
+            || self.wording >= MIN_WORDING
+            || self.crowded >= 3
     }
 }
 

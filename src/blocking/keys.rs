@@ -114,7 +114,8 @@ impl Mark {
     /// Whether both documents have numbers, and mostly not the same. Articles on one topic do; a rewrite does not.
     #[inline]
     pub fn has_other_numbers_than(&self, other: &Self) -> bool {
-        let [ours, theirs] = [self, other].map(|mark| (mark.signature >> CHARACTER_BITS) as u32 & ((1 << NUMBER_BITS) - 1));
+        let [ours, theirs] =
+            [self, other].map(|mark| (mark.signature >> CHARACTER_BITS) as u32 & ((1 << NUMBER_BITS) - 1));
         let fewer = ours.count_ones().min(theirs.count_ones());
         fewer > 0 && (ours | theirs).count_ones() > 2 && (ours & theirs).count_ones() * 2 < fewer
     }
@@ -224,8 +225,12 @@ impl KeyMaker {
             }
             if sentence.bytes().fold(false, |any, byte| any | byte.is_ascii_digit()) {
                 let (mut digits, mut hash) = (0, 2);
-                for number in sentence.as_bytes().split(|byte| !byte.is_ascii_digit()).filter(|number| !number.is_empty()) {
-                    let value = number.iter().fold(0u64, |value, digit| value.wrapping_mul(10).wrapping_add(u64::from(digit & 15)));
+                for number in
+                    sentence.as_bytes().split(|byte| !byte.is_ascii_digit()).filter(|number| !number.is_empty())
+                {
+                    let value = number
+                        .iter()
+                        .fold(0u64, |value, digit| value.wrapping_mul(10).wrapping_add(u64::from(digit & 15)));
                     (digits, hash) = (digits + number.len(), mix(hash, value));
                     // Small numbers are as often spelled out.
                     if value > 12 && mix(value, 12) < least[3] && !least.contains(&mix(value, 12)) {
@@ -255,7 +260,7 @@ impl KeyMaker {
     fn add_keywords(&mut self, recipe: &Recipe, folded: &str) {
         self.terms.count(recipe.language, folded, &self.parts, false);
         let paired = match folded.len() {
-            ..=TITLE_BYTES => PAIRED_IN_TITLES,
+            len if len <= TITLE_BYTES => PAIRED_IN_TITLES,
             ..=ABSTRACT_BYTES => PAIRED_IN_ABSTRACTS,
             _ => PAIRED_KEYWORDS,
         };

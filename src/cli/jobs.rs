@@ -63,7 +63,9 @@ impl DedupFlags {
         self.archive.apply(&mut settings);
         settings.write_kept |= self.write_kept;
         for column in self.carry {
-            settings.carry.extend((!settings.carry.contains(&column)).then_some(column));
+            settings
+                .carry
+                .extend((!settings.carry.iter().any(|known| known.eq_ignore_ascii_case(&column))).then_some(column));
         }
         let Archive { index, batch, single_writer, against, .. } = self.archive;
         let basic = request(Goal::Dedup, settings, self.inputs, &self.writing);

@@ -21,7 +21,11 @@ impl Report {
     pub fn run(self) -> Result<()> {
         let (page, workbook, changed) = report::write(&self.folder.into(), self.lang)?;
         if let Some(first) = changed.first() {
-            eprintln!("{} of the run's inputs changed or went away since, such as {}; the report says so.", changed.len(), super::harmless(first));
+            eprintln!(
+                "{} of the run's inputs changed or went away since, such as {}; the report says so.",
+                changed.len(),
+                super::harmless(first)
+            );
         }
         eprintln!("Wrote {page} and {workbook}.");
         Ok(())

@@ -78,7 +78,8 @@ impl Ranker {
             Keyword { span, hash: term.hash, weight: f32::from_bits(!(packed >> 32) as u32), term: packed as u32 }
         }));
         if method != Method::Tfidf {
-            let centrality = self.graph.rank(terms, self.keywords.iter().map(|keyword| keyword.term), method == Method::Both);
+            let centrality =
+                self.graph.rank(terms, self.keywords.iter().map(|keyword| keyword.term), method == Method::Both);
             for (keyword, &centrality) in self.keywords.iter_mut().zip(centrality) {
                 // Centrality averages 1. It only nudges the default, since it shifts more than TF-IDF under rewording.
                 keyword.weight =

@@ -72,8 +72,13 @@ impl Rarities {
         let unseen = in_corpus(1);
         let blend = |word: &Word| (1.0 - corpus_share) * (word.rarity() - length).max(0.5) + unseen;
         let never = Classes::STOP | Classes::FREE | Classes::NEGATOR | Classes::POLAR | Classes::COORDINATOR;
-        let seldom =
-            Classes::LIGHT | Classes::POLITE | Classes::QUESTION | Classes::CAUSE | Classes::EFFECT | Classes::AUXILIARY | Classes::LATER;
+        let seldom = Classes::LIGHT
+            | Classes::POLITE
+            | Classes::QUESTION
+            | Classes::CAUSE
+            | Classes::EFFECT
+            | Classes::AUXILIARY
+            | Classes::LATER;
         let words = Vocabulary::get().words();
         let mut known: FxHashMap<u32, f32> = FxHashMap::with_capacity_and_hasher(100_000, Default::default());
         for (hash, word) in words {

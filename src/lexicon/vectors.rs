@@ -43,7 +43,10 @@ impl Sum {
     #[inline]
     pub fn add(&mut self, word: u32, weight: u8) {
         if self.total < 1 << 23 {
-            self.sums.iter_mut().zip(row(word)).for_each(|(sum, &component)| *sum += i32::from(i16::from(component as i8) * i16::from(weight)));
+            self.sums
+                .iter_mut()
+                .zip(row(word))
+                .for_each(|(sum, &component)| *sum += i32::from(i16::from(component as i8) * i16::from(weight)));
             self.total += i32::from(weight);
         }
     }

@@ -149,7 +149,9 @@ impl Vocabulary {
             while !rest.is_empty() {
                 let ends = rest.char_indices().take(4).map(|(at, c)| at + c.len_utf8());
                 let known = ends.filter_map(|end| Some((self.word(word_hash(&rest[..end])).vector?, end))).last();
-                known.into_iter().for_each(|(number, len)| sum.add(number, (weight * 150.0 * len as f32 / spelling.len() as f32) as u8));
+                known.into_iter().for_each(|(number, len)| {
+                    sum.add(number, (weight * 150.0 * len as f32 / spelling.len() as f32) as u8)
+                });
                 rest = &rest[known.map_or(rest.ceil_char_boundary(1), |(_, end)| end)..];
             }
         }

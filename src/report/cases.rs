@@ -70,9 +70,14 @@ impl Cases {
             let bin = ((pair.score * 100.0 + 1e-6) as usize).min(BINS - 1);
             cases.histogram.entry(pair.relation.clone()).or_insert_with(|| vec![0; BINS])[bin] += 1;
             let is_duplicate = matches!(pair.relation.as_str(), "exact" | "near_copy" | "paraphrase");
-            cases.undisputed[bin] += u64::from(is_duplicate || pair.relation == "similar" && pair.differences.is_empty());
+            cases.undisputed[bin] +=
+                u64::from(is_duplicate || pair.relation == "similar" && pair.differences.is_empty());
             // A merge is most worth a look when it was least sure; any other pair when the texts share most.
-            let merit = if is_duplicate && !tables.record.settings.passages { -pair.score } else { pair.score + pair.coverage[0].max(pair.coverage[1]) };
+            let merit = if is_duplicate && !tables.record.settings.passages {
+                -pair.score
+            } else {
+                pair.score + pair.coverage[0].max(pair.coverage[1])
+            };
             best.entry(pair.relation.clone()).or_insert_with(|| Best::new(PAIRS)).offer(merit, pair);
             Ok(())
         })?;
@@ -97,10 +102,17 @@ impl Cases {
         })?;
         (cases.clusters, cases.by_overlap, cases.unread) = (sizes.finish(), by_overlap.finish(), unread.finish());
 
-        let in_pairs = cases.pairs.iter().flat_map(|pair| pair.ids.iter().zip(&pair.origins)).filter(|(_, origin)| *origin == "input");
-        let named: std::collections::HashSet<String> = in_pairs.map(|(id, _)| id).chain(cases.clusters.iter().map(|(id, ..)| id)).cloned().collect();
+        let in_pairs = cases
+            .pairs
+            .iter()
+            .flat_map(|pair| pair.ids.iter().zip(&pair.origins))
+            .filter(|(_, origin)| *origin == "input");
+        let named: std::collections::HashSet<String> =
+            in_pairs.map(|(id, _)| id).chain(cases.clusters.iter().map(|(id, ..)| id)).cloned().collect();
         tables.each_document(|document| {
-            let cluster = cases.clusters.iter_mut().find(|(id, _, members)| !document.keep && members.len() < MEMBERS_PER_CLUSTER && *id == document.cluster_id);
+            let cluster = cases.clusters.iter_mut().find(|(id, _, members)| {
+                !document.keep && members.len() < MEMBERS_PER_CLUSTER && *id == document.cluster_id
+            });
             cluster.into_iter().for_each(|(.., members)| members.push(document.id.clone()));
             if named.contains(&document.id) && document.status == "ok" {
                 cases.documents.entry(document.id.clone()).or_insert(document);

@@ -53,7 +53,10 @@ pub fn write(folder: &Place, language: Option<Language>) -> Result<(Place, Place
     }
     let files = ownership(folder)?;
     if let Some((file, _)) = files.iter().find(|(_, is_ours)| *is_ours == Some(false)) {
-        return Err(Error::input(file, "leitong did not write it as it is now, and never replaces such a file; move it away"));
+        return Err(Error::input(
+            file,
+            "leitong did not write it as it is now, and never replaces such a file; move it away",
+        ));
     }
     let tables = rows::Tables { folder, record: &record };
     let mut cases = cases::Cases::choose(&tables)?;

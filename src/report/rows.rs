@@ -54,7 +54,9 @@ fn lists<const N: usize>(column: &ArrayRef) -> Result<Option<Vec<Vec<[String; N]
     let Some(lists) = column.as_list_opt::<i32>() else { return Ok(None) };
     let mut fields = lists.values().as_struct().columns().iter().map(texts).collect::<Result<Vec<_>>>()?;
     let rows = lists.offsets().windows(2).map(|ends| {
-        (ends[0]..ends[1]).map(|item| std::array::from_fn(|field| std::mem::take(&mut fields[field][item as usize]))).collect()
+        (ends[0]..ends[1])
+            .map(|item| std::array::from_fn(|field| std::mem::take(&mut fields[field][item as usize])))
+            .collect()
     });
     Ok(Some(rows.collect()))
 }
@@ -69,8 +71,10 @@ impl Tables<'_> {
     fn each_batch(&self, table: &str, mut visit: impl FnMut(RecordBatch) -> Result<()>) -> Result<()> {
         for file in self.record.files.iter().filter(|file| file.name.starts_with(table)) {
             let place = self.folder.join(&file.name);
-            let bytes = Some(place.read().map_err(Error::as_bad_input)?).filter(|bytes| bytes.len() as u64 == file.size);
-            let bytes = bytes.ok_or_else(|| Error::input(&place, "it has changed since the run; run `leitong dedup` again"))?;
+            let bytes =
+                Some(place.read().map_err(Error::as_bad_input)?).filter(|bytes| bytes.len() as u64 == file.size);
+            let bytes =
+                bytes.ok_or_else(|| Error::input(&place, "it has changed since the run; run `leitong dedup` again"))?;
             ParquetRecordBatchReaderBuilder::try_new(bytes)?.build()?.try_for_each(|batch| visit(batch?))?;
         }
         Ok(())
@@ -79,10 +83,12 @@ impl Tables<'_> {
     pub fn each_document(&self, mut visit: impl FnMut(Document)) -> Result<()> {
         self.each_batch("documents/", |batch| {
             let text = |name| texts(&column(&batch, name));
-            let (mut ids, mut clusters, mut statuses, mut files) = (text("id")?, text("cluster_id")?, text("status")?, text("source_file")?);
+            let (mut ids, mut clusters, mut statuses, mut files) =
+                (text("id")?, text("cluster_id")?, text("status")?, text("source_file")?);
             let carried = &batch.columns()[batch.num_columns() - self.record.settings.carry.len()..];
             let mut labels = carried.iter().map(texts).collect::<Result<Vec<_>>>()?;
-            let [keeps, sizes, rows, rates] = ["keep", "cluster_size", "source_row", "overlap_rate"].map(|name| column(&batch, name));
+            let [keeps, sizes, rows, rates] =
+                ["keep", "cluster_size", "source_row", "overlap_rate"].map(|name| column(&batch, name));
             let rates = rates.as_primitive_opt::<Float64Type>().filter(|_| self.record.settings.passages);
             for at in 0..batch.num_rows() {
                 let take = |values: &mut Vec<String>| std::mem::take(&mut values[at]);
@@ -106,12 +112,16 @@ impl Tables<'_> {
         self.each_batch("pairs/", |batch| {
             let names = ["id_a", "id_b", "origin_a", "origin_b", "relation"];
             let mut text = names.iter().map(|name| texts(&column(&batch, name))).collect::<Result<Vec<_>>>()?;
-            let shares = ["score", "coverage_a", "coverage_b", "semantic", "structure", "word_order"].map(|name| column(&batch, name));
-            let (mut differences, mut fields) = (lists(&column(&batch, "differences"))?, lists(&column(&batch, "fields"))?);
+            let shares = ["score", "coverage_a", "coverage_b", "semantic", "structure", "word_order"]
+                .map(|name| column(&batch, name));
+            let (mut differences, mut fields) =
+                (lists(&column(&batch, "differences"))?, lists(&column(&batch, "fields"))?);
             let passages = lists::<4>(&column(&batch, "passages"))?;
             (0..batch.num_rows()).try_for_each(|at| {
-                let [id_a, id_b, origin_a, origin_b, relation] = std::array::from_fn(|column| std::mem::take(&mut text[column][at]));
-                let [score, coverage_a, coverage_b, parts @ ..] = shares.each_ref().map(|shares| shares.as_primitive::<Float64Type>().value(at));
+                let [id_a, id_b, origin_a, origin_b, relation] =
+                    std::array::from_fn(|column| std::mem::take(&mut text[column][at]));
+                let [score, coverage_a, coverage_b, parts @ ..] =
+                    shares.each_ref().map(|shares| shares.as_primitive::<Float64Type>().value(at));
                 let offsets = |passage: &[String; 4]| passage.each_ref().map(|offset| offset.parse().unwrap_or(0));
                 visit(Pair {
                     ids: [id_a, id_b],

@@ -20,19 +20,28 @@ pub(super) struct Texts {
 }
 
 /// Calls `visit` with the id, row and text of a file's rows: all of them, or at least those in `rows`.
-fn read(record: &Record, file: &InputFile, is_reference: bool, rows: Option<&[u64]>, mut visit: impl FnMut(String, u64, &str)) -> Result<()> {
+fn read(
+    record: &Record,
+    file: &InputFile,
+    is_reference: bool,
+    rows: Option<&[u64]>,
+    mut visit: impl FnMut(String, u64, &str),
+) -> Result<()> {
     let (wanted, mut stretches) = (record.settings.wanted(is_reference)?, vec![(None, 0)]);
     if let Some(rows) = rows.filter(|_| file.format == Format::Parquet) {
         let mut start = 0;
         stretches.clear();
         for (group, (count, _)) in input::row_groups(file)?.into_iter().enumerate() {
-            stretches.extend(rows.iter().any(|row| (start..start + count).contains(row)).then_some((Some(group..group + 1), start)));
+            stretches.extend(
+                rows.iter().any(|row| (start..start + count).contains(row)).then_some((Some(group..group + 1), start)),
+            );
             start += count;
         }
     }
     for (groups, mut first_row) in stretches {
         for batch in input::open(file, groups, &wanted)? {
-            let (batch, reader) = (batch?.columns()?, RowReader { settings: &record.settings, wanted: &wanted, file: (file, 0) });
+            let (batch, reader) =
+                (batch?.columns()?, RowReader { settings: &record.settings, wanted: &wanted, file: (file, 0) });
             reader.read(&batch, first_row, |head, text| visit(head.id.to_string(), head.row, text))?;
             first_row += batch.num_rows() as u64;
         }
@@ -45,15 +54,32 @@ impl Texts {
         let parties = || cases.pairs.iter().flat_map(|pair| pair.origins.iter().zip(&pair.ids));
         let mut rows = BTreeMap::<&str, Vec<u64>>::new();
         cases.documents.values().for_each(|document| rows.entry(&document.file).or_default().push(document.row));
-        let references: Vec<&String> = parties().filter(|(origin, _)| *origin == "reference").map(|(_, id)| id).collect();
-        let files: Vec<_> = record.inputs.iter().map(|file| (file, "input")).chain(record.against.iter().map(|file| (file, "reference"))).collect();
+        let references: Vec<&String> =
+            parties().filter(|(origin, _)| *origin == "reference").map(|(_, id)| id).collect();
+        let files: Vec<_> = record
+            .inputs
+            .iter()
+            .map(|file| (file, "input"))
+            .chain(record.against.iter().map(|file| (file, "reference")))
+            .collect();
         let results = files.par_iter().map(|&(file, origin)| {
             let (is_reference, rows, mut found) = (origin == "reference", rows.get(file.shown.as_str()), Vec::new());
-            let is_wanted = |id: &String, row| if is_reference { references.contains(&id) } else { cases.documents.get(id).is_some_and(|document| document.row == row) };
+            let is_wanted = |id: &String, row| {
+                if is_reference {
+                    references.contains(&id)
+                } else {
+                    cases.documents.get(id).is_some_and(|document| document.row == row)
+                }
+            };
             let is_same = file.entry.place.entry().ok().flatten().as_ref() == Some(&file.entry);
-            let keep = |id, row, text: &str| found.extend(is_wanted(&id, row).then(|| ((origin.to_owned(), id), text.to_owned())));
+            let keep = |id, row, text: &str| {
+                found.extend(is_wanted(&id, row).then(|| ((origin.to_owned(), id), text.to_owned())))
+            };
             let is_needed = if is_reference { !references.is_empty() } else { rows.is_some() };
-            let is_read = is_same && (!is_needed || read(record, file, is_reference, rows.filter(|_| !is_reference).map(Vec::as_slice), keep).is_ok());
+            let is_read = is_same
+                && (!is_needed
+                    || read(record, file, is_reference, rows.filter(|_| !is_reference).map(Vec::as_slice), keep)
+                        .is_ok());
             if is_read { Ok(found) } else { Err(file.shown.clone()) }
         });
         let mut texts = Self::default();
@@ -61,7 +87,8 @@ impl Texts {
             result.map_or_else(|name| texts.changed.push(name), |found| texts.found.extend(found));
         }
         if let Some(place) = &record.index {
-            let missing: Vec<_> = parties().filter(|&(origin, id)| origin != "reference" && texts.get(origin, id).is_none()).collect();
+            let missing: Vec<_> =
+                parties().filter(|&(origin, id)| origin != "reference" && texts.get(origin, id).is_none()).collect();
             match Index::open(place).and_then(|index| texts.add_archived(&index, record, &missing)) {
                 Ok(true) => {}
                 _ => texts.changed.push(place.to_string()),

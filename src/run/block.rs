@@ -14,6 +14,7 @@ use crate::index::{Purpose, write_keys};
 use crate::text::fold_into;
 
 /// An index lists this many exact copies of a text under all its keys, so that they can be found if it is removed.
+/// Any others are listed under their exact key alone.
 const SPARE_COPIES: u32 = 2;
 
 /// Each row's mark and keywords.
@@ -39,7 +40,10 @@ pub(super) fn keys(task: &mut Task) -> Result<()> {
             && matches!(exemption, Some(Exemption::Copy(..=SPARE_COPIES)));
         if status != Status::Ok || exemption.is_some() && !is_spare {
             descriptions.push(Default::default());
-            return Ok(());
+            let (key, is_copy) =
+                (KeyMaker::exact_key(text_hash, head.traits.within), matches!(exemption, Some(Exemption::Copy(_))));
+            let is_archived = is_copy && is_night && layout.origin(doc) == Origin::Input;
+            return if is_archived { spares.send(key.partition(shards), &(key.value(), doc)) } else { Ok(()) };
         }
         let _room = job.budget.reserve(4 * text.len(), || format!("the text of {}", head.id))?;
         fold_into(text, &mut folded);
@@ -93,7 +97,10 @@ pub(super) fn block(task: &mut Task) -> Result<()> {
     if let Some(index) = index {
         index.probe(&probes, window, &mut send)?;
         let mut entries: Vec<_> = lists.entries().filter(|(_, doc)| input.contains(doc)).collect();
-        task.receive(&[Stage::Keys], &SPARES, |entry| Ok(entries.push(entry)))?;
+        task.receive(&[Stage::Keys], &SPARES, |entry| {
+            entries.push(entry);
+            Ok(())
+        })?;
         task.report.key_files.extend(write_keys(&index.place, Purpose::Blocking, (task.number, shards), entries)?);
     }
     task.report.count("hits", count);
@@ -105,7 +112,10 @@ pub(super) fn prune(task: &mut Task) -> Result<()> {
     let (job, layout, matches) = (task.job, task.layout, task.job.plan.settings.matches);
     let docs = layout.shards[task.number].docs.clone();
     let mut evidence = FxHashMap::<(DocId, DocId), Evidence>::default();
-    task.receive(&[Stage::Block], &HITS, |hit| Ok(evidence.entry((hit.doc, hit.earlier)).or_default().add(&hit)))?;
+    task.receive(&[Stage::Block], &HITS, |hit| {
+        evidence.entry((hit.doc, hit.earlier)).or_default().add(&hit);
+        Ok(())
+    })?;
     let mut evidence: Vec<_> = evidence.into_iter().collect();
     evidence.sort_unstable_by_key(|(pair, _)| *pair);
     let index = job.revised_index()?;

@@ -102,7 +102,13 @@ impl<'a> Judge<'a> {
         if let Some(index) = self.index.filter(|_| origin == Origin::Index) {
             return Ok(index.row(doc, &mut self.near)?.filter(|_| !index.is_dead(doc)).map(|row| {
                 let keeper = index.keeper_of(row).cloned();
-                let released_from = row.keeper.as_ref().filter(|_| keeper.is_none()).map(|former| former.id.clone());
+                let released_from = row
+                    .keeper
+                    .as_ref()
+                    .filter(|former| {
+                        keeper.is_none() && index.changes.get(&former.doc).is_some_and(|change| change.was_revised)
+                    })
+                    .map(|former| former.id.clone());
                 Contender {
                     party: row.party(),
                     rank: Vec::new(),

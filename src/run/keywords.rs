@@ -19,12 +19,13 @@ pub(super) fn write(task: &mut Task) -> Result<()> {
         layout.each_row(&job.store, shard, |_, head, text| {
             let _room = job.budget.reserve(6 * text.len(), || format!("the text of {}", head.id))?;
             fold_into(text, &mut folded);
-            terms.count(&job.language, &folded, &[0..folded.len()], true);
+            terms.count(&job.language, &folded, std::slice::from_ref(&(0..folded.len())), true);
             let keywords = ranker.rank(&terms, rarities, job.plan.settings.keywords, *top);
-            Ok(rows.push((
+            let _: () = rows.push((
                 head.id,
                 keywords.iter().map(|keyword| (folded[keyword.span.clone()].to_owned(), keyword.weight)).collect(),
-            )))
+            ));
+            Ok(())
         })?;
         task.report.count("documents", rows.len() as u64);
         part.write(&layout.tables.keywords(&rows)?)?;

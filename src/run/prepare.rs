@@ -47,7 +47,7 @@ pub(super) fn normalise(task: &mut Task) -> Result<()> {
         fold_into(text, &mut folded);
         let start = &folded[..folded.floor_char_boundary(SAMPLE_BYTES_PER_DOCUMENT)];
         if settings.keywords != Method::None && is_sampled(word_step) && !folded.is_empty() {
-            terms.count(&job.language, start, &[0..start.len()], !is_dedup);
+            terms.count(&job.language, start, std::slice::from_ref(&(0..start.len())), !is_dedup);
             sample.add(&terms);
         }
         if !is_dedup {

@@ -150,7 +150,8 @@ impl<'a> Task<'a> {
     ) -> Result<BTreeMap<DocId, Vec<T>>> {
         let mut inbox = BTreeMap::<DocId, Vec<T>>::new();
         self.receive_as(partition, stages, channel, |(doc, record)| {
-            Ok(inbox.entry(doc).or_insert_with(|| Vec::with_capacity(1)).push(record))
+            inbox.entry(doc).or_insert_with(|| Vec::with_capacity(1)).push(record);
+            Ok(())
         })?;
         Ok(inbox)
     }

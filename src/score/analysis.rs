@@ -179,7 +179,7 @@ impl<'a> Pair<'a> {
         });
         let signals = Signals::measure(links, &order, &findings, spelling);
         let len = [0, 1].map(|side| self.content_len(unit, side));
-        for side in 0..2 {
+        for (side, len) in len.into_iter().enumerate() {
             let words = || links.tokens[side].iter().zip(&links.standings[side]);
             let size: usize = words().map(|(token, _)| token.size()).sum();
             let found: f32 = words()
@@ -187,7 +187,7 @@ impl<'a> Pair<'a> {
                     token.size() as f32 * if token.is_free() { standing.support.max(0.5) } else { standing.support }
                 })
                 .sum();
-            ledger.found[side] += len[side] as f32 * found / size.max(1) as f32;
+            ledger.found[side] += len as f32 * found / size.max(1) as f32;
         }
         ledger.add_measures(
             [signals.similarity(), signals.semantic, signals.structure, signals.word_order],

@@ -26,7 +26,11 @@ pub(super) fn estimate(len: [usize; 2], shared: usize, changed: &[Finding], orig
         _ => Relation::Different,
     };
     let level = (2 * shared).min(len[0] + len[1]) as f32 / (len[0] + len[1]) as f32;
-    let differences = if relation == Relation::Different { Vec::new() } else { describe(&changed.iter().collect::<Vec<_>>(), originals) };
+    let differences = if relation == Relation::Different {
+        Vec::new()
+    } else {
+        describe(&changed.iter().collect::<Vec<_>>(), originals)
+    };
     Verdict { score: level * (SURE - 0.05), coverage_a, coverage_b, differences, ..Verdict::flat(relation, level) }
 }
 
@@ -82,7 +86,8 @@ pub(super) fn conclude(
     let stated = (0..2).filter(|&side| relation == Relation::Similar && has_own[side]).filter_map(|side| {
         let own = ledger.own[side].iter().find(|own| own.has_digits || regime != Regime::Rewritten)?;
         let (mut spans, mut keys) = ([0..0, 0..0], [0; 2]);
-        (spans[side], keys[side]) = (own.span.start..texts[side].floor_char_boundary(own.span.end.min(own.span.start + MAX_SHOWN_BYTES)), 1);
+        (spans[side], keys[side]) =
+            (own.span.start..texts[side].floor_char_boundary(own.span.end.min(own.span.start + MAX_SHOWN_BYTES)), 1);
         Some(Finding { kind: Kind::Term, force: Force::Firm, spans, keys, may_be_slip: false, is_of_names: false })
     });
     let stated: Vec<Finding> = stated.collect();

@@ -66,6 +66,7 @@ impl<'a, 'b> Reader<'a, 'b> {
     pub fn read(&mut self) {
         self.figures();
         self.negations();
+        self.lone_passive();
         for gap in 0..self.links.gaps.len() {
             self.contrasts(gap);
             self.names(gap);
@@ -108,7 +109,9 @@ impl<'a, 'b> Reader<'a, 'b> {
             force,
             spans,
             keys: tokens.map(|tokens| tokens.iter().map(|token| token.key).reduce(mix).unwrap_or(0)),
-            is_of_names: tokens.iter().filter_map(|words| words.first()).any(|first| matches!(first.part, Part::Person | Part::Place | Part::Foreign | Part::Number | Part::Pronoun)),
+            is_of_names: tokens.iter().filter_map(|words| words.first()).any(|first| {
+                matches!(first.part, Part::Person | Part::Place | Part::Foreign | Part::Number | Part::Pronoun)
+            }),
             may_be_slip: standings().any(|standing| standing.may_be_slip),
         });
         (0..2).for_each(|side| self.skip(side, words[side].clone()));
@@ -331,8 +334,23 @@ impl<'a, 'b> Reader<'a, 'b> {
         };
         // 有什么好歌 and 有好歌吗 ask the same, but only if no other kind of question stands in its place.
         let mut theirs = self.links.tokens[1 - side].iter().zip(&self.links.standings[1 - side]);
-        let is_asked = matches!(token.text, "什么" | "啥" | "哪些" | "哪个" | "怎么样") && !theirs.any(|(other, standing)| other.is(Classes::QUESTION) && standing.is_open());
+        let is_asked = matches!(token.text, "什么" | "啥" | "哪些" | "哪个" | "怎么样")
+            && !theirs.any(|(other, standing)| other.is(Classes::QUESTION) && standing.is_open());
         self.links.standings[side][at].account == Account::Missing && !token.is_slight() && !is_asked && !is_repeat()
+    }
+
+    /// 被 added and nothing moved: the doer has become the one done to.
+    fn lone_passive(&mut self) {
+        let has_moved = self.links.standings[0]
+            .iter()
+            .any(|standing| standing.gap.is_some() && standing.account >= Account::Synonym);
+        for side in (0..2).filter(|_| !has_moved) {
+            let found =
+                self.all_unused(side).find(|&(at, token)| token.text == "被" && self.facing(side, at).is_empty());
+            if let Some((at, _)) = found {
+                self.record(Kind::Role, Force::Suspect, side, at..at + 1, self.facing(side, at));
+            }
+        }
     }
 
     /// A conjunction where the other text has nothing: 经营与监管 is two things, and 经营监管 one.
@@ -340,8 +358,12 @@ impl<'a, 'b> Reader<'a, 'b> {
         let words = self.links.gaps[gap].clone();
         for (side, other) in [(0, 1), (1, 0)] {
             let (theirs, at) = (&self.links.tokens[other], words[other].start);
-            let runs_on = words[other].is_empty() && at > 0 && theirs.get(at).is_some_and(|next| !next.follows_list_mark && next.clause == theirs[at - 1].clause);
-            let found = self.unused(side, words[side].clone()).find(|(_, token)| matches!(token.text, "和" | "与" | "及" | "以及"));
+            let runs_on = words[other].is_empty()
+                && at > 0
+                && theirs.get(at).is_some_and(|next| !next.follows_list_mark && next.clause == theirs[at - 1].clause);
+            let found = self
+                .unused(side, words[side].clone())
+                .find(|(_, token)| matches!(token.text, "和" | "与" | "及" | "以及"));
             if let Some((word, _)) = found.filter(|_| runs_on) {
                 self.record(Kind::Term, Force::Doubtful, side, word..word + 1, at..at);
             }
@@ -382,8 +404,12 @@ impl<'a, 'b> Reader<'a, 'b> {
             let is_form_of =
                 other.is_none_or(|other| other.text.contains(token.text) || token.text.contains(other.text));
             let is_replaced = standing.account == Account::Missing
-                && said.iter().all(|said| said.len() == 1) && token.part != Part::Pronoun && !are_both_slight;
-            let is_telling = token.part.is_nominal() || token.is_single();
+                && said.iter().all(|said| said.len() == 1)
+                && token.part != Part::Pronoun
+                && !are_both_slight;
+            let is_telling = token.part.is_nominal()
+                || token.is_single()
+                || standing.account == Account::Related && token.part == Part::Verb;
             is_replaced || standing.account > Account::Missing && is_telling && !token.is_slight() && !is_form_of
         };
         let force = match missed[0].max(missed[1]) {

@@ -128,7 +128,7 @@ impl Ledger {
             Regime::Rewritten
         } else if self.rewordings.len() * MAX_CHARACTERS_PER_REWORDING >= len.min(20_000)
             && self.rewordings.len() * 3 >= replaced.len()
-            && self.verbatim * 4 <= (self.len[0] + self.len[1]) * 3
+            && self.verbatim * 5 <= (self.len[0] + self.len[1]) * 4
         {
             Regime::Swapped
         } else {
@@ -202,12 +202,23 @@ impl Ledger {
         };
         if regime == Regime::Rewritten && self.len[0].min(self.len[1]) > 2 * MIN_NOISY_LENGTH {
             // One translator numbers a list or writes 1轮 where the other does not.
-            let is_digit = |text: &str| text.bytes().filter(u8::is_ascii_digit).count() == 1 && text.len() <= 4 && !text.ends_with(['%', '年', '月', '元']);
-            conflicts.retain(|finding| !(finding.keys.contains(&0) && (0..2).any(|side| is_digit(&texts[side][finding.spans[side].clone()]))));
+            let is_digit = |text: &str| {
+                text.bytes().filter(u8::is_ascii_digit).count() == 1
+                    && text.len() <= 4
+                    && !text.ends_with(['%', '年', '月', '元'])
+            };
+            conflicts.retain(|finding| {
+                !(finding.keys.contains(&0) && (0..2).any(|side| is_digit(&texts[side][finding.spans[side].clone()])))
+            });
         }
         // Two words that were each swapped for a synonym can seem to have traded places.
-        let is_of_words = |finding: &&Finding| matches!(finding.kind, Kind::Role | Kind::Term) && finding.force > Force::Phrase && !finding.is_of_names;
-        if regime == Regime::Swapped && conflicts.len() <= self.gaps / GAPS_PER_ACCIDENT && conflicts.iter().all(is_of_words) {
+        let is_of_words = |finding: &&Finding| {
+            matches!(finding.kind, Kind::Role | Kind::Term) && finding.force > Force::Phrase && !finding.is_of_names
+        };
+        if regime == Regime::Swapped
+            && conflicts.len() <= self.gaps / GAPS_PER_ACCIDENT
+            && conflicts.iter().all(is_of_words)
+        {
             conflicts.clear();
         }
         if regime == Regime::Rewritten
@@ -283,12 +294,13 @@ impl Ledger {
             // The more of it stayed as it was, the less of the rest can be put down to rewording.
             Regime::Rewritten => {
                 {
-                // A short text is soon made to say something else, so it must be matched more closely.
-                let is_short = self.len[0].min(self.len[1]) < MIN_TRANSLATION;
-                let is_loose = (self.missing[0] + self.missing[1]) * 1000 > (self.len[0] + self.len[1]) * 135;
-                let unchanged = if is_short { self.literal * 3 / 2 } else { self.literal / 2 };
-                is_short && is_loose || (0..2).any(|side| (self.missing[side] * 4 + unchanged) * 100 > self.len[side] * 108)
-            }
+                    // A short text is soon made to say something else, so it must be matched more closely.
+                    let is_short = self.len[0].min(self.len[1]) < MIN_TRANSLATION;
+                    let is_loose = (self.missing[0] + self.missing[1]) * 1000 > (self.len[0] + self.len[1]) * 135;
+                    let unchanged = if is_short { self.literal * 3 / 2 } else { self.literal / 2 };
+                    is_short && is_loose
+                        || (0..2).any(|side| (self.missing[side] * 4 + unchanged) * 100 > self.len[side] * 108)
+                }
             }
         }
     }

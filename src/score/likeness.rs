@@ -55,7 +55,10 @@ fn leading_place(token: &Token) -> Option<u64> {
     if token.is(Classes::PLACE) {
         return Some(token.key);
     }
-    let heads = [6, 9].into_iter().filter(|&len| len < token.text.len() && token.part != Part::Verb).filter_map(|len| token.text.get(..len));
+    let heads = [6, 9]
+        .into_iter()
+        .filter(|&len| len < token.text.len() && token.part != Part::Verb)
+        .filter_map(|len| token.text.get(..len));
     heads
         .map(|head| Vocabulary::get().word(word_hash(head)))
         .find(|word| word.classes.has(Classes::PLACE))

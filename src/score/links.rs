@@ -217,7 +217,13 @@ impl<'a> Links<'a> {
                 let differs = |step| key(ours, a.wrapping_add_signed(step)) != key(all, b.wrapping_add_signed(step));
                 (u8::from(differs(-1)) + u8::from(differs(1)), (a * all.len()).abs_diff(b * ours.len()))
             };
-            if let Some(b) = theirs.iter().filter(|(theirs, _)| *theirs == sort(&ours[a])).map(|&(_, b)| b).filter(is_equal).min_by_key(distance) {
+            if let Some(b) = theirs
+                .iter()
+                .filter(|(theirs, _)| *theirs == sort(&ours[a]))
+                .map(|&(_, b)| b)
+                .filter(is_equal)
+                .min_by_key(distance)
+            {
                 self.join_equal(a, b);
             }
         }
@@ -241,7 +247,11 @@ impl<'a> Links<'a> {
                     Some(start..end)
                 };
                 let first = opening(whole);
-                let run = starts.iter().filter(|(start, _)| *start == first).find_map(|&(_, at)| run_from(at)).filter(|_| whole.figure.is_none());
+                let run = starts
+                    .iter()
+                    .filter(|(start, _)| *start == first)
+                    .find_map(|&(_, at)| run_from(at))
+                    .filter(|_| whole.figure.is_none());
                 for part in run.into_iter().flatten().rev() {
                     let (a, b) = if side == 0 { (at, part) } else { (part, at) };
                     self.join(a, b, Account::Same, 1.0);
@@ -259,9 +269,11 @@ impl<'a> Links<'a> {
             return;
         }
         let abbreviates = |short: &[Token], long: &[Token]| match short {
-            [short] if long.len() > 1 && long.len() == short.size() && short.figure.is_none() => {
-                short.text.chars().zip(long).all(|(c, word)| word.size() == 2 && word.part != Part::Place && word.text.contains(c))
-            }
+            [short] if long.len() > 1 && long.len() == short.size() && short.figure.is_none() => short
+                .text
+                .chars()
+                .zip(long)
+                .all(|(c, word)| word.size() == 2 && word.part != Part::Place && word.text.contains(c)),
             _ => false,
         };
         // A Chinese name is short, and differs by just such a character; a foreign one goes on.
@@ -283,11 +295,16 @@ impl<'a> Links<'a> {
     fn link_alike(&mut self) {
         let open = [0, 1].map(|side| {
             let words = self.open(side).filter(|&at| self.tokens[side][at].figure.is_none());
-            words.map(|at| (at, self.tokens[side][at].vector(), spelling_bits(self.tokens[side][at].text))).collect::<Vec<_>>()
+            words
+                .map(|at| (at, self.tokens[side][at].vector(), spelling_bits(self.tokens[side][at].text)))
+                .collect::<Vec<_>>()
         });
         // Saying a word twice adds little to saying it once.
         for (side, words) in open.iter().enumerate() {
-            for &(at, ..) in words.iter().filter(|(at, ..)| self.tokens[1 - side].iter().any(|other| other.key == self.tokens[side][*at].key)) {
+            for &(at, ..) in words
+                .iter()
+                .filter(|(at, ..)| self.tokens[1 - side].iter().any(|other| other.key == self.tokens[side][*at].key))
+            {
                 self.standings[side][at].support = 0.8;
             }
         }
@@ -300,8 +317,7 @@ impl<'a> Links<'a> {
                     continue;
                 }
                 let in_place = self.standings[0][*a].gap == self.standings[1][*b].gap;
-                let found =
-                    likeness( [&self.tokens[0][*a], &self.tokens[1][*b]], cosine, in_place);
+                let found = likeness([&self.tokens[0][*a], &self.tokens[1][*b]], cosine, in_place);
                 for standing in self.standings.iter_mut().zip([*a, *b]).map(|(standings, at)| &mut standings[at]) {
                     standing.support = standing.support.max(found.similarity);
                 }

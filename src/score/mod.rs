@@ -41,9 +41,9 @@ mod token;
 mod units;
 mod verdict;
 
+pub use conclusion::SURE;
 pub use recurring::{Recurring, Sightings};
 pub use roles::Role;
-pub use conclusion::SURE;
 pub use scorer::Scorer;
 pub use signals::Signals;
 pub use token::{Part, Token};

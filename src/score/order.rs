@@ -147,8 +147,11 @@ fn traded_places(links: &Links, blocks: &[Block], exchanges: &mut Vec<Exchange>)
             let crossers = j - i - 1 + blocks.iter().filter(|block| is_inside(block)).count() - 2 * pivots;
             let between = [first.words[0].end..second.words[0].start, second.words[1].end..first.words[1].start];
             let sorts = [first, second].map(|block| ours[block.words[0].clone()].iter().rev().find_map(sort_of));
-            let is_slight = |block: &Block| ours[block.words[0].clone()].iter().all(|token| token.is_slight() && token.part != Part::Pronoun);
-            let is_asked_about = (is_slight(first) || is_slight(second)) && ours.iter().any(|token| token.is(Classes::QUESTION));
+            let is_slight = |block: &Block| {
+                ours[block.words[0].clone()].iter().all(|token| token.is_slight() && token.part != Part::Pronoun)
+            };
+            let is_asked_about =
+                (is_slight(first) || is_slight(second)) && ours.iter().any(|token| token.is(Classes::QUESTION));
             if is_asked_about || crossers > pivots.min(2) || sorts[0].is_none() || sorts[0] != sorts[1] {
                 continue;
             }
@@ -161,7 +164,10 @@ fn traded_places(links: &Links, blocks: &[Block], exchanges: &mut Vec<Exchange>)
                 ours[block.words[0].end - 1].part.is_nominal()
                     && ours[block.words[0].clone()].iter().all(|token| token.role != Role::Predicate)
             };
-            let is_within_a_phrase = is_adjacent && [first, second].iter().all(|block| matches!(&ours[block.words[0].clone()], [only] if !only.is_slight()));
+            let is_within_a_phrase = is_adjacent
+                && [first, second]
+                    .iter()
+                    .all(|block| matches!(&ours[block.words[0].clone()], [only] if !only.is_slight()));
             let is_voice = is_passive(0) != is_passive(1)
                 && [first, second]
                     .iter()

@@ -38,11 +38,17 @@ pub(super) fn says_something(side: &Side, folded: &str, symbols: &Range<usize>, 
     let (span, mut said) = (side.symbols.span(symbols.clone()), 0);
     let start = sentence_at(folded, span.start).start;
     let sentences = sentences(&folded[start..]).map(|sentence| start + sentence.start..start + sentence.end);
-    let content = sentences.take_while(|sentence| sentence.start < span.end).filter(|sentence| !recurring.dismisses(&folded[sentence.clone()]));
-    content.map(|sentence| side.symbols.within(&(sentence.start.max(span.start)..sentence.end.min(span.end).max(span.start))).len()).any(|len| {
-        said += len;
-        said >= LONG_TILE * 3 / 4
-    })
+    let content = sentences
+        .take_while(|sentence| sentence.start < span.end)
+        .filter(|sentence| !recurring.dismisses(&folded[sentence.clone()]));
+    content
+        .map(|sentence| {
+            side.symbols.within(&(sentence.start.max(span.start)..sentence.end.min(span.end).max(span.start))).len()
+        })
+        .any(|len| {
+            said += len;
+            said >= LONG_TILE * 3 / 4
+        })
 }
 
 /// The parts of a passage between the places where a form's wording was left out.

@@ -41,7 +41,18 @@ impl<'a> Scorer<'a> {
     /// A scorer that takes `recurring` for the corpus's boilerplate.
     pub fn new(language: &'a Language, recurring: &'a Recurring) -> Self {
         let (held, folded, sides, tiling, grams) = Default::default();
-        Self { language, recurring, lists_passages: false, measures_unrelated: true, last_signals: None, held, folded, sides, tiling, grams }
+        Self {
+            language,
+            recurring,
+            lists_passages: false,
+            measures_unrelated: true,
+            last_signals: None,
+            held,
+            folded,
+            sides,
+            tiling,
+            grams,
+        }
     }
 
     /// Roughly the memory that comparing two texts takes, the texts included.
@@ -57,7 +68,9 @@ impl<'a> Scorer<'a> {
         if hashes[0] == self.held[1] || hashes[1] == self.held[0] {
             self.turn();
         }
-        for (side, text) in [a, b].into_iter().enumerate().filter(|&(side, _)| hashes[side] != self.held[side]).collect::<Vec<_>>() {
+        for (side, text) in
+            [a, b].into_iter().enumerate().filter(|&(side, _)| hashes[side] != self.held[side]).collect::<Vec<_>>()
+        {
             fold_into(text, &mut self.folded[side]);
             self.sides[side].symbols.read(&self.folded[side]);
         }
@@ -84,10 +97,14 @@ impl<'a> Scorer<'a> {
     fn compare_folded(&mut self, originals: [&str; 2], leaves_out_form: bool) -> Verdict {
         let [a, b] = &self.folded;
         let has_same_symbols = self.sides[0].symbols.codes == self.sides[1].symbols.codes;
-        let is_exact = !a.is_empty() && self.sides[0].symbols.len().abs_diff(self.sides[1].symbols.len()) < 8 + a.len() / 64 && exact_hash(a) == exact_hash(b);
+        let is_exact = !a.is_empty()
+            && self.sides[0].symbols.len().abs_diff(self.sides[1].symbols.len()) < 8 + a.len() / 64
+            && exact_hash(a) == exact_hash(b);
         let settled = match () {
             () if is_exact => Some(Verdict::flat(Relation::Exact, 1.0)),
-            () if self.sides.iter().any(|side| side.symbols.len() == 0) => return Verdict::flat(Relation::Different, 0.0),
+            () if self.sides.iter().any(|side| side.symbols.len() == 0) => {
+                return Verdict::flat(Relation::Different, 0.0);
+            }
             () => has_same_symbols.then(|| Verdict { score: 0.999, ..Verdict::flat(Relation::NearCopy, 1.0) }),
         };
         if let Some(verdict) = settled.as_ref().filter(|_| !self.lists_passages) {
@@ -95,7 +112,8 @@ impl<'a> Scorer<'a> {
         }
         let mut had_form = false;
         for (side, folded) in self.sides.iter_mut().zip(&self.folded) {
-            had_form |= side.leave_out(folded, leaves_out_form.then_some(|sentence: &str| self.recurring.is_form(sentence)));
+            had_form |=
+                side.leave_out(folded, leaves_out_form.then_some(|sentence: &str| self.recurring.is_form(sentence)));
         }
         self.tiling.lay(&self.sides[0].symbols.codes, &self.sides[1].symbols.codes);
         let mut shared = passages::shared(&self.tiling);
@@ -136,19 +154,30 @@ impl<'a> Scorer<'a> {
     }
 
     fn judge(&mut self, shared: &mut Vec<[Range<usize>; 2]>, originals: [&str; 2]) -> Verdict {
-        let (len, texts) = ([0, 1].map(|side| self.sides[side].symbols.len()), [self.folded[0].as_str(), self.folded[1].as_str()]);
+        let (len, texts) =
+            ([0, 1].map(|side| self.sides[side].symbols.len()), [self.folded[0].as_str(), self.folded[1].as_str()]);
         let (shorter, longer) = (len[0].min(len[1]), len[0].max(len[1]));
         shared.retain(|passage| passages::says_something(&self.sides[0], texts[0], &passage[0], self.recurring));
-        let (shared_len, literal) = (shared.iter().map(|passage| passage[0].len()).sum::<usize>(), self.tiling.literal());
+        let (shared_len, literal) =
+            (shared.iter().map(|passage| passage[0].len()).sum::<usize>(), self.tiling.literal());
         let is_whole = longer <= SHORT || longer <= MAX_REWRITE && shared_len * 2 < shorter && shorter * 2 > longer;
         let screen = Screen { texts, sides: &self.sides, tiling: &self.tiling, recurring: self.recurring };
-        let has_other_figures = (longer > SHORT || shorter > SHORT / 3 && literal * 3 > shorter) && screen.have_other_figures();
+        let has_other_figures =
+            (longer > SHORT || shorter > SHORT / 3 && literal * 3 > shorter) && screen.have_other_figures();
         let is_screened = longer > SHORT || !self.measures_unrelated && shorter > SHORT / 5;
         if has_other_figures || is_screened && screen.are_unlike(&mut self.grams, literal, is_whole) {
-            let changed = if shared_len * 3 > longer || longer <= SHORT { screen.changed_figures(MAX_DIFFERENCES) } else { Vec::new() };
+            let changed = if shared_len * 3 > longer || longer <= SHORT {
+                screen.changed_figures(MAX_DIFFERENCES)
+            } else {
+                Vec::new()
+            };
             return estimate(len, shared_len.max(if longer <= SHORT { literal } else { 0 }), &changed, originals);
         }
-        self.sides.iter_mut().zip(texts).filter(|(side, _)| side.sentences.is_empty()).for_each(|(side, folded)| side.split(folded));
+        self.sides
+            .iter_mut()
+            .zip(texts)
+            .filter(|(side, _)| side.sentences.is_empty())
+            .for_each(|(side, folded)| side.split(folded));
         if !is_whole {
             units::mark_differences(&mut self.sides, &self.tiling);
         }
@@ -164,7 +193,12 @@ impl<'a> Scorer<'a> {
                 let symbols = &self.sides[side].symbols;
                 let shares = grams[1 - side].shares(&symbols.codes[symbols.within(span)]);
                 // In a heading, one swapped word takes a good part of the pairs with it.
-                shares.pairs >= if (longer - shorter) * 12 < longer && span.len() <= 50 { MIN_PAIRS_ELSEWHERE * 0.6 } else { MIN_PAIRS_ELSEWHERE }
+                shares.pairs
+                    >= if (longer - shorter) * 12 < longer && span.len() <= 50 {
+                        MIN_PAIRS_ELSEWHERE * 0.6
+                    } else {
+                        MIN_PAIRS_ELSEWHERE
+                    }
             });
         }
         conclude(&ledger, regime, is_complete, shared_len, texts, originals)

@@ -36,7 +36,8 @@ fn numbers(codes: &[u32], within: Range<usize>) -> impl Iterator<Item = (u64, Ra
     std::iter::from_fn(move || {
         let start = at + codes[at.min(within.end)..within.end].iter().position(is_digit)?;
         at = start + codes[start..].iter().take_while(|code| is_digit(code)).count();
-        let value = codes[start..at].iter().fold(0u64, |value, &code| value.wrapping_mul(10).wrapping_add((code & 15).into()));
+        let value =
+            codes[start..at].iter().fold(0u64, |value, &code| value.wrapping_mul(10).wrapping_add((code & 15).into()));
         Some((value, start..at))
     })
 }
@@ -61,7 +62,8 @@ impl Screen<'_> {
     /// Whether each text has numbers that the other has nowhere, and enough of them that no translation explains it.
     pub fn have_other_figures(&self) -> bool {
         let all = [0, 1].map(|side| {
-            let mut values: Vec<u64> = numbers(self.codes(side), 0..self.codes(side).len()).map(|(value, _)| value).collect();
+            let mut values: Vec<u64> =
+                numbers(self.codes(side), 0..self.codes(side).len()).map(|(value, _)| value).collect();
             values.sort_unstable();
             values.dedup();
             values
@@ -84,7 +86,10 @@ impl Screen<'_> {
         // A long rewrite that spells out its figures still has some in digits.
         let has_lost_most = |side: usize| {
             let most = (all[side].len() * 3 / 5).max(4);
-            is_loose && self.codes(side).len() > MAX_REWRITE && !all[1 - side].is_empty() && count_absent(side, most) == most
+            is_loose
+                && self.codes(side).len() > MAX_REWRITE
+                && !all[1 - side].is_empty()
+                && count_absent(side, most) == most
         };
         (0..2).all(|side| count_absent(side, 2) == 2) || (0..2).any(has_lost_most)
     }
@@ -104,14 +109,23 @@ impl Screen<'_> {
                 return false;
             }
             grams.fill(self.codes(1 - side));
-            let (shares, least) = (grams.shares(self.codes(side)), if is_short { MIN_WORDING_OF_SHORT } else { MIN_WORDING });
+            let (shares, least) =
+                (grams.shares(self.codes(side)), if is_short { MIN_WORDING_OF_SHORT } else { MIN_WORDING });
             if is_loose && (shares.singles < least.singles || shares.pairs < least.pairs) {
                 return true;
             }
             let is_own = |stretch: Range<usize>| {
                 let text = &self.texts[side][self.sides[side].symbols.span(stretch.clone())];
-                let said = || sentences(text).filter(|span| !self.recurring.dismisses(&text[span.clone()])).map(|span| span.len());
-                grams.shares(&self.codes(side)[stretch]).pairs < MAX_WORDING_OF_OWN && said().scan(0, |sum, len| { *sum += len; Some(*sum) }).any(|sum| sum >= 2 * MIN_OWN_STRETCH)
+                let said = || {
+                    sentences(text).filter(|span| !self.recurring.dismisses(&text[span.clone()])).map(|span| span.len())
+                };
+                grams.shares(&self.codes(side)[stretch]).pairs < MAX_WORDING_OF_OWN
+                    && said()
+                        .scan(0, |sum, len| {
+                            *sum += len;
+                            Some(*sum)
+                        })
+                        .any(|sum| sum >= 2 * MIN_OWN_STRETCH)
             };
             has_own = has_own && !is_loose && long.any(is_own);
         }
@@ -121,7 +135,9 @@ impl Screen<'_> {
     /// A whole figure, with its decimals and its unit, from one of its runs of digits.
     fn figure_at(&self, side: usize, digits: Range<usize>) -> Span {
         let (text, span) = (self.texts[side], self.sides[side].symbols.span(digits));
-        let start = text[..span.start].strip_suffix('.').map(|before| before.trim_end_matches(|c: char| c.is_ascii_digit()).len());
+        let start = text[..span.start]
+            .strip_suffix('.')
+            .map(|before| before.trim_end_matches(|c: char| c.is_ascii_digit()).len());
         let start = start.filter(|start| start + 1 < span.start).unwrap_or(span.start);
         start..figure::read(text, start, |_| true).map_or(span.end, |figure| span.end.max(start + figure.len))
     }
@@ -131,9 +147,11 @@ impl Screen<'_> {
         let tiles = self.tiling.along(0);
         let before = std::iter::once([0, 0]).chain(tiles.iter().map(|tile| [tile.on(0).end, tile.on(1).end]));
         let after = tiles.iter().map(|tile| tile.start).chain([[0, 1].map(|side| self.codes(side).len())]);
-        let gaps = before.zip(after).filter(|(from, to)| (0..2).all(|side| to[side].wrapping_sub(from[side]) <= MAX_GAP));
+        let gaps =
+            before.zip(after).filter(|(from, to)| (0..2).all(|side| to[side].wrapping_sub(from[side]) <= MAX_GAP));
         let changed = gaps.flat_map(|(from, to)| {
-            let [a, b] = [0, 1].map(|side| numbers(self.codes(side), from[side]..(to[side] + 1).min(self.codes(side).len())));
+            let [a, b] =
+                [0, 1].map(|side| numbers(self.codes(side), from[side]..(to[side] + 1).min(self.codes(side).len())));
             a.zip(b).filter(|(a, b)| a.0 != b.0 && self.is_content(0, a.1.start))
         });
         let findings = changed.map(|((_, a), (_, b))| {

@@ -56,7 +56,8 @@ impl Side {
             self.split(folded);
         }
         let before = self.sentences.len();
-        self.sentences.retain(|sentence| !is_unwanted.as_ref().is_some_and(|test| test(&folded[sentence.span.clone()])));
+        self.sentences
+            .retain(|sentence| !is_unwanted.as_ref().is_some_and(|test| test(&folded[sentence.span.clone()])));
         self.seams.clear();
         if self.sentences.len() < before {
             let (mut kept, mut previous_end) = (0, 0);

@@ -137,10 +137,17 @@ impl Signals {
             weights.fold(0.0, f32::max) * agreement
         };
         let rehomed = links.tokens[0].iter().zip(&links.standings[0]).enumerate().filter(|&(at, (token, standing))| {
-            let neighbour = |side: usize, at: usize, step: isize| links.tokens[side].get(at.wrapping_add_signed(step)).map(|token| token.key);
-            let is_rehomed = |link: usize| [-1, 1].iter().all(|&step| neighbour(0, at, step) != neighbour(1, link, step));
-            let is_name = matches!(token.part, Part::Person | Part::Place | Part::Foreign) || token.stated_figure().is_some();
-            is_name && standing.gap.is_some() && standing.account >= Account::Synonym && standing.link.is_some_and(is_rehomed)
+            let neighbour = |side: usize, at: usize, step: isize| {
+                links.tokens[side].get(at.wrapping_add_signed(step)).map(|token| token.key)
+            };
+            let is_rehomed =
+                |link: usize| [-1, 1].iter().all(|&step| neighbour(0, at, step) != neighbour(1, link, step));
+            let is_name =
+                matches!(token.part, Part::Person | Part::Place | Part::Foreign) || token.stated_figure().is_some();
+            is_name
+                && standing.gap.is_some()
+                && standing.account >= Account::Synonym
+                && standing.link.is_some_and(is_rehomed)
         });
         let rehomed = rehomed.count();
         let length = (links.tokens[0].len().min(links.tokens[1].len()) as f32 / 14.0).min(1.0);

@@ -21,8 +21,13 @@ impl Symbols {
         while at < bytes.len() {
             // A run of Chinese characters needs no look at each one's kind.
             let run = bytes[at..].as_chunks::<3>().0;
-            let run = &run[..run.iter().position(|c| !matches!(c[0], 0xe5..=0xe9) && (c[0] != 0xe4 || c[1] < 0xb8)).unwrap_or(run.len())];
-            self.codes.extend(run.iter().map(|&[a, b, c]| u32::from(a & 0xf) << 12 | u32::from(b & 0x3f) << 6 | u32::from(c & 0x3f)));
+            let run = &run[..run
+                .iter()
+                .position(|c| !matches!(c[0], 0xe5..=0xe9) && (c[0] != 0xe4 || c[1] < 0xb8))
+                .unwrap_or(run.len())];
+            self.codes.extend(
+                run.iter().map(|&[a, b, c]| u32::from(a & 0xf) << 12 | u32::from(b & 0x3f) << 6 | u32::from(c & 0x3f)),
+            );
             self.offsets.extend((0..run.len() as u32).map(|step| at as u32 + 3 * step));
             at += 3 * run.len();
             let Some(c) = folded[at..].chars().next() else { break };

@@ -47,13 +47,14 @@ pub(super) fn tally(pair: &Pair, units: &[Unit], last_signals: &mut Option<Signa
     let is_mostly_found = [0, 1].map(|side| {
         let shared: f32 = aligned.iter().map(|unit| unit.shared[side]).sum();
         let own: usize = ledger.own[side].iter().map(|own| own.size).sum();
-        own * 4 < ledger.len[side] && (shared + ledger.found[side]) * 2.5 > ledger.len[side] as f32
+        own * 3 < ledger.len[side] && (shared + ledger.found[side]) * 2.5 > ledger.len[side] as f32
     });
     let own = [0, 1].map(|side| ledger.own[side].iter().map(|own| own.size).sum::<usize>());
     // A rewrite leaves few sentences as they were, so beside many such, sentences of one's own are just that.
     let are_edited_apart = own[0].min(own[1]) > MAX_MISALIGNED && ledger.verbatim * 3 > ledger.len[0] + ledger.len[1];
     let is_loose = ledger.literal * 2 < ledger.len[0].min(ledger.len[1]);
-    let may_agree = if is_loose { !is_mostly_found.contains(&false) } else { is_mostly_found.contains(&true) && !are_edited_apart };
+    let may_agree =
+        if is_loose { !is_mostly_found.contains(&false) } else { is_mostly_found.contains(&true) && !are_edited_apart };
     let mut is_complete = may_agree || ledger.len[0].max(ledger.len[1]) <= MAX_REWRITE;
     let (mut links, mut analysed) = (Links::default(), 0);
     for unit in aligned {
@@ -70,6 +71,11 @@ pub(super) fn tally(pair: &Pair, units: &[Unit], last_signals: &mut Option<Signa
             ledger.add_measures([share[0] * share[1]; 4], len[0] + len[1]);
         }
     }
+    // Whole sentences in another order are the same wording.
+    ledger.is_reworded_at_all &= pair
+        .sides
+        .iter()
+        .flat_map(|side| &side.sentences)
+        .any(|sentence| sentence.differs && sentence.excuse == Excuse::None);
     (ledger, is_complete)
 }
-

@@ -74,7 +74,10 @@ impl Tiling {
         if a.len() == b.len() && a.iter().zip(b).filter(|(x, y)| x != y).count() * 7 <= a.len() {
             let stops = (0..a.len()).filter(|&at| a[at] != b[at]).chain([a.len()]);
             let runs = stops.scan(0, |start, stop| Some(std::mem::replace(start, stop + 1)..stop));
-            return runs.filter(|run| run.len() >= MIN_TILE).map(|run| Tile { start: [run.start; 2], len: run.len() }).collect();
+            return runs
+                .filter(|run| run.len() >= MIN_TILE)
+                .map(|run| Tile { start: [run.start; 2], len: run.len() })
+                .collect();
         }
         let bits = (b.len() + 64).ilog2() + if b.len() < 1 << 16 { 2 } else { 0 };
         self.first_seed.clear();

@@ -180,14 +180,14 @@ pub fn tokenise<'a>(language: &'a Language, folded: &'a str, sentence: Span, tok
             at = end;
         }
     }
-    // 一 before nothing is a number (数学一), and 过 before a number means "over".
-    if let Some(figure) = tokens.last_mut().and_then(|last| last.figure.as_mut()) {
-        figure.is_article = false;
-    }
-    for at in first_new.max(1)..tokens.len() {
-        if tokens[at - 1].text == "过" && tokens[at].figure.is_some_and(|figure| !figure.is_article && figure.counter.is_none()) {
-            tokens[at - 1].word.classes = Classes::LIGHT;
-        }
+    // 一 is a number where it opens a title (一人一句) or stands before nothing (数学一).
+    let is_title = first_new == 0 && sentence.len() == folded.len() && sentence.len() <= 36;
+    for at in [0, tokens.len().saturating_sub(1)].into_iter().skip(usize::from(!is_title)) {
+        tokens
+            .get_mut(at)
+            .and_then(|token| token.figure.as_mut())
+            .into_iter()
+            .for_each(|figure| figure.is_article = false);
     }
 }
 

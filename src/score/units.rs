@@ -157,7 +157,11 @@ fn best_partners(
                 let middle = (symbols.start.max(tile.start[side]) + symbols.end.min(tile.on(side).end)) / 2;
                 across.contains(&(middle - tile.start[side] + tile.start[other]))
             });
-            let merit = share + 0.1 * f32::from(is_tiled) + 0.3 * f32::from(across == symbols) + 0.15 * f32::from(across.len().abs_diff(symbols.len()) * 6 <= symbols.len()) + 0.3 * share_of_theirs
+            let merit = share
+                + 0.1 * f32::from(is_tiled)
+                + 0.3 * f32::from(across == symbols)
+                + 0.15 * f32::from(across.len().abs_diff(symbols.len()) * 6 <= symbols.len())
+                + 0.3 * share_of_theirs
                 - 0.004 * candidate.abs_diff(last).min(8) as f32;
             (candidate, share, merit)
         };

@@ -253,8 +253,19 @@ pub fn read(folded: &str, start: usize, unit_may_end: impl Fn(usize) -> bool) ->
         (measure, value, rest) = (Some(("ratio", share)), above, &numerator[len..]);
     } else if let Some((dimension, size, len)) = unit(rest.trim_start_matches(' ')) {
         let after = &rest.trim_start_matches(' ')[len..];
-        if unit_may_end(folded.len() - after.len()) {
+        // 四成为自有资金 has no 成为 in it.
+        if unit_may_end(folded.len() - after.len()) || dimension == "ratio" && written != "一" {
             (measure, rest) = (Some((dimension, size)), after);
+        }
+        if let Some(after) = rest
+            .strip_prefix('半')
+            .filter(|_| measure.is_some_and(|(dimension, _)| matches!(dimension, "year" | "day")))
+        {
+            (value, rest) = (value.plus(Decimal::new(5, -1)), after);
+        }
+        // A year and a half is 18 months; a whole number of years may be a date.
+        if measure.is_some_and(|(dimension, _)| dimension == "year") && value.exponent < 0 {
+            measure = Some(("months", Decimal::new(12, 0)));
         }
     }
     let dimension = measure.map(|(dimension, _)| dimension).filter(|name| !is_count(name));
@@ -278,7 +289,10 @@ pub fn read(folded: &str, start: usize, unit_may_end: impl Fn(usize) -> bool) ->
         dimension,
         counter,
         in_digits: written.starts_with(|c: char| c.is_ascii_digit()),
-        is_article: text.starts_with('一') && written.len() == 3 && dimension.is_none(),
+        is_article: text.starts_with('一')
+            && written.len() == 3
+            && dimension.is_none()
+            && !before.ends_with(|c: char| c.is_ascii_digit()),
     })
 }
 
@@ -295,7 +309,7 @@ mod tests {
     #[test]
     fn spellings_of_one_quantity_agree() {
         let same = "三千万=3000万 30,000,000=0.3亿 二〇二四年=2024年 百分之四十二=42% 1.5吨=一千五百公斤 两万五=25000 \
-                    一百零五=105 十二类=12种 3个=三人 半小时=30分钟 5千米=5000米 千分之五=0.5% 三成=30% 03月=3月 1.50元=1.5元 \
+                    一百零五=105 一年半=18个月 半年=六个月 十二类=12种 3个=三人 半小时=30分钟 5千米=5000米 千分之五=0.5% 三成=30% 03月=3月 1.50元=1.5元 \
                     一亿二千万=1.2亿 1万2千=12000 三点五=3.5 十二点五=12.5 第三=第3 负5=-5 一万亿=10000亿 壹佰元=100元";
         for (a, b) in same.split_whitespace().filter_map(|pair| pair.split_once('=')) {
             assert!(agree(a, b), "{a} is {b}");

@@ -102,7 +102,12 @@ pub fn fold_into(text: &str, folded: &mut String) {
 
 /// Folds `text`, and reports the folded and the original bytes of each place where the two differ in length.
 /// It may stop once more than `reach` bytes are folded.
-pub(super) fn fold_reporting<const REPORTS: bool>(text: &str, out: &mut String, reach: usize, mut report: impl FnMut(Range<usize>, Range<usize>)) {
+pub(super) fn fold_reporting<const REPORTS: bool>(
+    text: &str,
+    out: &mut String,
+    reach: usize,
+    mut report: impl FnMut(Range<usize>, Range<usize>),
+) {
     let (table, bytes) = (&**TABLE, text.as_bytes());
     let wrap = HardWrap::detect(text);
     out.clear();
@@ -180,7 +185,9 @@ fn fold_plain(bytes: &[u8], mut at: usize, out: &mut String) -> usize {
         let mut len = 0;
         while len < 256 {
             let (entry, width) = match bytes[at..] {
-                [a @ 0xe0..=0xef, b, c, ..] => (plain[usize::from(u16::from(a) << 12 | u16::from(b & 0x3f) << 6 | u16::from(c & 0x3f))], 3),
+                [a @ 0xe0..=0xef, b, c, ..] => {
+                    (plain[usize::from(u16::from(a) << 12 | u16::from(b & 0x3f) << 6 | u16::from(c & 0x3f))], 3)
+                }
                 [a @ ..0x80, ..] => (plain[usize::from(a)], 1),
                 _ => break,
             };

@@ -20,7 +20,9 @@ impl<'a> Origin<'a> {
     pub fn up_to(original: &'a str, reach: usize) -> Self {
         let mut changes = Vec::new();
         let narrow = |range: Range<usize>| range.start as u32..range.end as u32;
-        fold_reporting::<true>(original, &mut String::new(), reach, |folded, source| changes.push((narrow(folded), narrow(source))));
+        fold_reporting::<true>(original, &mut String::new(), reach, |folded, source| {
+            changes.push((narrow(folded), narrow(source)))
+        });
         Self { original, changes }
     }
 

@@ -35,8 +35,10 @@ pub fn sentences(folded: &str) -> impl Iterator<Item = Span> {
 
 /// The sentence that holds a byte, or as much of it as lies near.
 pub fn sentence_at(folded: &str, at: usize) -> Span {
-    let near = folded.floor_char_boundary(at.saturating_sub(MAX_SENTENCE_BYTES))..folded.floor_char_boundary(at + MAX_SENTENCE_BYTES);
-    let line = memchr::memrchr(b'\n', &folded.as_bytes()[near.start..at]).map_or(near.start, |before| near.start + before + 1);
+    let near = folded.floor_char_boundary(at.saturating_sub(MAX_SENTENCE_BYTES))
+        ..folded.floor_char_boundary(at + MAX_SENTENCE_BYTES);
+    let line =
+        memchr::memrchr(b'\n', &folded.as_bytes()[near.start..at]).map_or(near.start, |before| near.start + before + 1);
     let mut spans = sentences(&folded[line..near.end]).map(|span| line + span.start..line + span.end);
     spans.find(|span| at < span.end).unwrap_or(at..at)
 }
@@ -59,7 +61,8 @@ fn next_stop(bytes: &[u8], mut at: usize) -> (usize, usize) {
         match bytes[at..] {
             [] => return (at, at),
             [b'\n' | b'!' | b'?' | b';', ..] | [b'.'] | [b'.', b' ' | b'\n' | 0x80.., ..] => return (at, at + 1),
-            [0xe3, 0x80, 0x82, ..] => return (at, at + 3),
+            // 。 and the 】 that closes a label.
+            [0xe3, 0x80, 0x82 | 0x91, ..] => return (at, at + 3),
             _ => at += 1,
         }
     }
