@@ -14,7 +14,8 @@ const MIN_LIKENESS_WITH_OTHER_NUMBERS: u8 = 66;
 /// A title's few characters are all keywords, so it takes more.
 const MIN_LIKENESS_OF_TITLES: u8 = 64;
 /// Below this, the documents must also share three keys, which three keywords give.
-const SURE_LIKENESS: u8 = 36;
+const SURE_LIKENESS: u8 = 34;
+const FAINT_LIKENESS: u8 = 60;
 /// The weight of one long sentence, or two short ones.
 const MIN_WORDING: u32 = 2;
 
@@ -94,7 +95,7 @@ impl Evidence {
     }
 }
 
-/// Keeps a document's best `matches` earlier documents, twice as many again that share wording with it, and the
+/// Keeps a document's best `matches` earlier documents, as many again that share wording with it, and the
 /// head of its family. Returns whether any that share wording had to be left out.
 pub fn choose(found: &mut Vec<(DocId, Evidence)>, matches: usize) -> bool {
     found.retain(|(_, evidence)| evidence.is_enough());
@@ -109,7 +110,9 @@ pub fn choose(found: &mut Vec<(DocId, Evidence)>, matches: usize) -> bool {
         position += 1;
         let shares = position > matches && evidence.wording >= MIN_WORDING;
         sharers += usize::from(shares);
-        position <= matches || shares && sharers <= 2 * matches || Some(*doc) == head
+        // A rewrite's source is its best match, or next to none would be.
+        let is_faint = evidence.wording < MIN_WORDING && evidence.likeness < FAINT_LIKENESS;
+        position <= if is_faint { 1 } else { matches } || shares && sharers <= matches || Some(*doc) == head
     });
-    sharers > 2 * matches
+    sharers > matches
 }

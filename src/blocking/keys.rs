@@ -25,8 +25,8 @@ const TITLE_BYTES: usize = 160;
 const ABSTRACT_BYTES: usize = 1000;
 /// Segmenting is the job's largest cost, and a text's subject shows early. So keywords come from its opening, and
 /// after that from one sentence in so many.
-const OPENING_BYTES: usize = 2400;
-const SENTENCES_PER_SAMPLE: usize = 6;
+const OPENING_BYTES: usize = 2100;
+const SENTENCES_PER_SAMPLE: usize = 8;
 /// A signature's bits: characters, then the four numbers of least hash, then the length.
 const CHARACTER_BITS: u32 = 96;
 const NUMBER_BITS: u32 = 26;

@@ -62,7 +62,7 @@ pub fn query(index: &Index, text: &str, within: Option<&str>, top: usize) -> Res
         Ok(())
     })?;
     let mut found: Vec<_> = evidence.into_iter().collect();
-    index.compare_marks(&mut found, &Mark { signature: maker.signature, side: 0 }, top)?;
+    index.compare_marks(&mut found, &Mark { signature: maker.signature, side: 0 }, top, &mut Default::default())?;
     choose(&mut found, top);
 
     let (mut scorer, mut near, mut matches) = (Scorer::new(&language, &knowledge.recurring), Vec::new(), Vec::new());

@@ -25,6 +25,10 @@ pub fn member_key(keeper: DocId) -> Key {
     Key::new(mix(keeper, 9), 0)
 }
 
+/// The slots of the files of rows that a task has read marks from, by each file's first row.
+pub type Slots = BTreeMap<DocId, Option<crate::store::Blob>>;
+const MAX_OPEN_SLOT_TABLES: usize = 32;
+
 /// What became of a row after its night.
 #[derive(Clone, Copy, Debug, BorshSerialize, BorshDeserialize)]
 pub struct Change {
@@ -130,8 +134,12 @@ impl Index {
     }
 
     /// A row's mark.
-    pub fn mark(&self, doc: DocId) -> Result<Mark> {
-        self.file_of(doc).map_or(Ok(Mark::default()), |file| file.mark(&self.place, doc))
+    fn mark(&self, doc: DocId, slots: &mut Slots) -> Result<Mark> {
+        if slots.len() > MAX_OPEN_SLOT_TABLES {
+            slots.clear();
+        }
+        self.file_of(doc)
+            .map_or(Ok(Mark::default()), |file| file.mark(&self.place, doc, slots.entry(file.docs.start).or_default()))
     }
 
     /// A row, live or not. `near` holds the rows that were last unpacked.
@@ -180,7 +188,13 @@ impl Index {
 
     /// Compares a document's mark with those of the most promising rows of the index that its keys found, and
     /// leaves out the others. Each mark costs a read.
-    pub fn compare_marks(&self, found: &mut Vec<(DocId, Evidence)>, mark: &Mark, matches: usize) -> Result<()> {
+    pub fn compare_marks(
+        &self,
+        found: &mut Vec<(DocId, Evidence)>,
+        mark: &Mark,
+        matches: usize,
+        slots: &mut Slots,
+    ) -> Result<()> {
         let (mut ours, others): (Vec<_>, Vec<_>) = found.drain(..).partition(|(doc, _)| *doc < self.manifest.next_doc);
         ours.sort_unstable_by_key(|(doc, evidence)| (std::cmp::Reverse(evidence.promise()), *doc));
         // Two documents that have keywords in plenty and share just two of them are not alike.
@@ -188,7 +202,7 @@ impl Index {
         for (doc, evidence) in
             ours.into_iter().take(3 * matches + 3).filter(|(_, evidence)| evidence.promise() >= least)
         {
-            found.extend(evidence.between(mark, &self.mark(doc)?).map(|evidence| (doc, evidence)));
+            found.extend(evidence.between(mark, &self.mark(doc, slots)?).map(|evidence| (doc, evidence)));
         }
         found.extend(others);
         Ok(())

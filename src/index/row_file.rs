@@ -121,7 +121,7 @@ impl RowWriter {
 
 impl RowFile {
     fn slot(&self, index: &Place, blob: &Blob, doc: DocId) -> Result<Slot> {
-        let at = self.file.size.saturating_sub((self.docs.end - doc) * SLOT_BYTES as u64);
+        let at = blob.size().saturating_sub((self.docs.end - doc) * SLOT_BYTES as u64);
         let bytes = blob.read(at..at + SLOT_BYTES as u64)?;
         let checked = bytes
             .split_last_chunk()
@@ -148,8 +148,15 @@ impl RowFile {
         }
     }
 
-    pub(super) fn mark(&self, index: &Place, doc: DocId) -> Result<Mark> {
-        Ok(self.slot(index, &self.file.open(index)?, doc)?.mark)
+    /// A row's mark. `opened` keeps the file's slots for the next, since on an object store each read is a request.
+    pub(super) fn mark(&self, index: &Place, doc: DocId, opened: &mut Option<Blob>) -> Result<Mark> {
+        if index.local().is_some() {
+            return Ok(self.slot(index, &self.file.open(index)?, doc)?.mark);
+        }
+        let slots =
+            self.file.size.saturating_sub((self.docs.end - self.docs.start) * SLOT_BYTES as u64)..self.file.size;
+        let slots = opened.take().map_or_else(|| self.file.open(index)?.read(slots).map(Blob::from), Ok)?;
+        Ok(self.slot(index, opened.insert(slots), doc)?.mark)
     }
 
     /// The row of this number and those stored with it, in order.

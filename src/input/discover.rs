@@ -158,7 +158,7 @@ impl Ours<'_> {
         let parts: Vec<&str> = name.split('/').collect();
         let folder = |len: usize| parts[..len].iter().fold(base.clone(), |folder, part| folder.join(part));
         let depth = match parts[..] {
-            [.., "run.json" | "report.html" | "pairs.csv"] => parts.len() - 1,
+            [.., "run.json" | "report.html" | "pairs.xlsx"] => parts.len() - 1,
             [.., table, _] if TABLES.contains(&table) => parts.len() - 2,
             _ => return Ok(name.ends_with(".ltx") || name.ends_with(crate::index::MANIFEST)),
         };

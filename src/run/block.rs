@@ -121,12 +121,13 @@ pub(super) fn prune(task: &mut Task) -> Result<()> {
     let index = job.revised_index()?;
     let descriptions = if index.is_some() { job.left(Stage::Keys, task.number, &DESCRIPTIONS)? } else { Vec::new() };
     let (mut candidates, mut found, mut capped) = (Vec::new(), Vec::new(), 0);
+    let mut slots = Default::default();
     for pairs in evidence.chunk_by(|a, b| a.0.0 == b.0.0) {
         let doc = pairs[0].0.0;
         found.clear();
         found.extend(pairs.iter().map(|&((_, earlier), evidence)| (earlier, evidence)));
         if let Some(index) = index {
-            index.compare_marks(&mut found, &descriptions[(doc - docs.start) as usize].0, matches)?;
+            index.compare_marks(&mut found, &descriptions[(doc - docs.start) as usize].0, matches, &mut slots)?;
         }
         capped += u64::from(choose(&mut found, matches));
         candidates

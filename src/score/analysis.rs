@@ -253,6 +253,10 @@ fn count_changes(links: &Links, ledger: &mut Ledger) {
                     if side == 0 && !token.is_single() =>
                 {
                     let other = &links.tokens[1][link];
+                    // Related nouns are what the slots of a template hold; a rewording changes the other words too.
+                    let is_sure =
+                        standing.account == Account::Synonym || !token.part.is_nominal() && !other.part.is_nominal();
+                    ledger.sure_rewordings.extend(is_sure.then_some(crate::text::word_hash(token.text)));
                     ledger.rewordings.insert((crate::text::word_hash(token.text), crate::text::word_hash(other.text)));
                 }
                 _ => {}

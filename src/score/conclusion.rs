@@ -12,6 +12,7 @@ pub const SURE: f32 = 0.8;
 const MIN_OVERLAP: usize = 30;
 /// `variant` takes this share of each text, and `similar` this similarity.
 const MIN_VARIANT_COVERAGE: f32 = 0.6;
+const MIN_COVERAGE_BESIDE_OWN: f32 = 0.8;
 const MIN_SIMILAR: f32 = 0.5;
 pub(super) const MAX_DIFFERENCES: usize = 5;
 /// A difference shows no more than this of a sentence.
@@ -54,6 +55,9 @@ pub(super) fn conclude(
     }
     let agrees = is_complete && conflicts.is_empty();
     let is_sure = agrees && !ledger.is_in_doubt(regime);
+    let has_other_phrases = has_own.contains(&true) || conflicts.iter().any(|finding| finding.force == Force::Phrase);
+    let is_spliced =
+        has_other_phrases && shared_len >= MIN_OVERLAP && coverage[0].min(coverage[1]) < MIN_COVERAGE_BESIDE_OWN;
     let relation = match has_own {
         [false, false]
             if is_sure && (regime == Regime::Garbled || !ledger.is_reworded_at_all && ledger.findings.is_empty()) =>
@@ -69,6 +73,7 @@ pub(super) fn conclude(
         {
             Relation::Contains
         }
+        _ if is_spliced => Relation::Overlap,
         _ if !conflicts.is_empty() && coverage[0].min(coverage[1]) >= MIN_VARIANT_COVERAGE => Relation::Variant,
         _ if shared_len >= MIN_OVERLAP && (has_own.contains(&true) || !agrees) => Relation::Overlap,
         _ if !is_complete && conflicts.is_empty() => Relation::Different,
@@ -92,6 +97,8 @@ pub(super) fn conclude(
     });
     let stated: Vec<Finding> = stated.collect();
     conflicts.extend(&stated);
+    // Texts that only share a passage say other things elsewhere, and those are no conflicts.
+    conflicts.retain(|finding| relation != Relation::Overlap || finding.force == Force::Firm);
     let differences = if relation == Relation::Different && ledger.len[0].max(ledger.len[1]) > SHORT {
         Vec::new()
     } else {

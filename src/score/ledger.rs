@@ -24,6 +24,7 @@ const SLIPS_PER_ACCIDENT: usize = 30;
 const MIN_SENTENCE: usize = 16;
 /// In a shorter text, a few changed clauses can look like a rewrite of the whole.
 const MIN_TRANSLATION: usize = 350;
+const MIN_SEMANTIC_OF_REWRITE: f32 = 0.64;
 /// Shorter texts are too short for either: every word in them counts.
 const MIN_NOISY_LENGTH: usize = 60;
 
@@ -75,6 +76,8 @@ pub(super) struct Ledger {
     pub gaps: usize,
     /// The pairs of different words that mean much the same.
     pub rewordings: FxHashSet<(u64, u64)>,
+    /// The words among them that are listed synonyms, or no nouns.
+    pub sure_rewordings: FxHashSet<u64>,
     /// Whether any word was replaced, added, or moved within its sentence.
     pub is_reworded_at_all: bool,
     /// The places where the wording differs and surely says the same.
@@ -120,7 +123,10 @@ impl Ledger {
             && self.slips.len() * 3 >= self.strays
         {
             Regime::Garbled
-        } else if self.rewordings.len() < MIN_REWORDINGS || self.rewordings.len() * 5 < replaced.len() {
+        } else if self.rewordings.len() < MIN_REWORDINGS
+            || self.rewordings.len() * 5 < replaced.len()
+            || self.sure_rewordings.len() * 4 < self.rewordings.len().max(8)
+        {
             Regime::Clean
         } else if self.gaps * MAX_CHARACTERS_PER_GAP >= len
             || self.literal * 4 < len && self.rewordings.len() * 14 >= len
@@ -298,7 +304,8 @@ impl Ledger {
                     let is_short = self.len[0].min(self.len[1]) < MIN_TRANSLATION;
                     let is_loose = (self.missing[0] + self.missing[1]) * 1000 > (self.len[0] + self.len[1]) * 135;
                     let unchanged = if is_short { self.literal * 3 / 2 } else { self.literal / 2 };
-                    is_short && is_loose
+                    self.measures()[1] < MIN_SEMANTIC_OF_REWRITE
+                        || is_short && is_loose
                         || (0..2).any(|side| (self.missing[side] * 4 + unchanged) * 100 > self.len[side] * 108)
                 }
             }

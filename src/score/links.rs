@@ -6,6 +6,9 @@ use super::likeness::{Likeness, UNRELATED, is_transcribed, likeness, spelling_bi
 use super::slips::{Slip, slip};
 use super::token::{Part, Token};
 
+/// Among more open words than this, a repeated one makes no difference.
+const MAX_REPEATS_SOUGHT: usize = 24;
+
 /// Why a word counts as present in the other text, or that it does not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Account {
@@ -300,7 +303,7 @@ impl<'a> Links<'a> {
                 .collect::<Vec<_>>()
         });
         // Saying a word twice adds little to saying it once.
-        for (side, words) in open.iter().enumerate() {
+        for (side, words) in open.iter().enumerate().filter(|(_, words)| words.len() <= MAX_REPEATS_SOUGHT) {
             for &(at, ..) in words
                 .iter()
                 .filter(|(at, ..)| self.tokens[1 - side].iter().any(|other| other.key == self.tokens[side][*at].key))

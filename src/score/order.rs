@@ -168,14 +168,12 @@ fn traded_places(links: &Links, blocks: &[Block], exchanges: &mut Vec<Exchange>)
                 && [first, second]
                     .iter()
                     .all(|block| matches!(&ours[block.words[0].clone()], [only] if !only.is_slight()));
+            let is_telling = is_figure || is_within_a_phrase || is_head(first) && is_head(second);
             let is_voice = is_passive(0) != is_passive(1)
                 && [first, second]
                     .iter()
                     .all(|block| ours[block.words[0].end - 1].role == theirs[block.words[1].end - 1].role);
-            if is_list && !(is_figure && is_adjacent)
-                || is_voice
-                || pivots == 0 && !is_figure && !(is_head(first) && is_head(second)) && !is_within_a_phrase
-            {
+            if is_list && !(is_figure && is_adjacent) || is_voice || pivots == 0 && !is_telling {
                 continue;
             }
             let words = [first.words[0].start..second.words[0].end, second.words[1].start..first.words[1].end];

@@ -50,6 +50,7 @@ pub enum Frame {
 /// Gives roles to the words of some sentences.
 pub fn parse(tokens: &mut [Token]) {
     for clause in tokens.chunk_by_mut(|a, b| a.clause == b.clause) {
+        repair_parts(clause);
         assign_frames(clause);
         assign_roles(clause, main_verb(clause));
     }
@@ -64,6 +65,22 @@ pub fn parse(tokens: &mut [Token]) {
         };
         clause.iter_mut().filter(|token| token.frame == Frame::None).for_each(|token| token.frame = implied);
         previous = stated;
+    }
+}
+
+/// A rare word that jieba calls an adverb is a noun where no adverb can stand: at the end, before 被, or after 的.
+fn repair_parts(clause: &mut [Token]) {
+    for at in 0..clause.len() {
+        let is_in_a_nouns_place =
+            clause.get(at + 1).is_none_or(|next| next.is(Classes::PASSIVE)) || at > 0 && clause[at - 1].text == "的";
+        let token = &mut clause[at];
+        if matches!(token.part, Part::Adverb | Part::Other)
+            && is_in_a_nouns_place
+            && !token.word.is_listed()
+            && !token.is_single()
+        {
+            token.part = Part::Noun;
+        }
     }
 }
 
