@@ -9,6 +9,7 @@ import sys
 import pyarrow as pa
 import pyarrow.parquet as pq
 import scipy.stats
+
 from harness import BINARY, SCRATCH, job, measure, record, show, texts_of, write_corpus
 
 DUPLICATES = ("exact", "near_copy", "paraphrase")
@@ -52,15 +53,24 @@ def recall(args: argparse.Namespace) -> None:
         pairs = list(itertools.combinations(range(len(sample)), 2))
         texts = pa.array([text[row] for row in sample])
         sides = [pa.DictionaryArray.from_arrays(pa.array(side, pa.int32()), texts) for side in zip(*pairs, strict=True)]
-        pq.write_table(pa.table(sides, ["text_a", "text_b"]), SCRATCH / "all.parquet", dictionary_pagesize_limit=1 << 26)
+        pq.write_table(
+            pa.table(sides, ["text_a", "text_b"]), SCRATCH / "all.parquet", dictionary_pagesize_limit=1 << 26
+        )
         relations = scored(SCRATCH / "all.parquet")["relation"].to_pylist()
         wanted = {(sample[a], sample[b]) for (a, b), found in zip(pairs, relations, strict=True) if found in DUPLICATES}
         _, out = job([folder / "corpus.parquet"])
         listed = {tuple(sorted((row["id_a"], row["id_b"]))) for row in pq.read_table(out / "pairs").to_pylist()}
-        keeper = dict(zip(*pq.read_table(out / "documents", columns=["id", "cluster_id"]).to_pydict().values(), strict=True))
+        keeper = dict(
+            zip(*pq.read_table(out / "documents", columns=["id", "cluster_id"]).to_pydict().values(), strict=True)
+        )
         met = sum(pair in listed or keeper[pair[0]] == keeper[pair[1]] for pair in wanted)
-        share = sum(stage["counts"].get("scored", 0) for stage in record(out)["stages"]) / (len(text) * (len(text) - 1) / 2)
-        show(folder.name, f"{met} of {len(wanted)} duplicates in {len(pairs):,} pairs; {1 - share:.4%} of all pairs pruned")
+        share = sum(stage["counts"].get("scored", 0) for stage in record(out)["stages"]) / (
+            len(text) * (len(text) - 1) / 2
+        )
+        show(
+            folder.name,
+            f"{met} of {len(wanted)} duplicates in {len(pairs):,} pairs; {1 - share:.4%} of all pairs pruned",
+        )
 
 
 def passages(args: argparse.Namespace) -> None:
@@ -83,4 +93,6 @@ def passages(args: argparse.Namespace) -> None:
                 found[at] |= set(range(passage[f"start_{side}"], passage[f"end_{side}"]))
     total, others = sum(map(len, copied)), sum(map(len, hosts)) - sum(map(len, copied))
     hit = sum(len(ours & theirs) for ours, theirs in zip(found, copied, strict=True))
-    show("passages", f"{hit / total:.1%} of copied characters, {(sum(map(len, found)) - hit) / others:.1%} of the others")
+    show(
+        "passages", f"{hit / total:.1%} of copied characters, {(sum(map(len, found)) - hit) / others:.1%} of the others"
+    )

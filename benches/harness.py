@@ -49,7 +49,9 @@ def measure(*command: Argument) -> Cost:
     return Cost(*json.loads(subprocess.check_output([sys.executable, "-S", "-c", MEASURE, *map(str, command)])))
 
 
-def job(inputs: Sequence[Argument], *flags: Argument, name: str = "out", verb: str = "dedup") -> tuple[Cost, pathlib.Path]:
+def job(
+    inputs: Sequence[Argument], *flags: Argument, name: str = "out", verb: str = "dedup"
+) -> tuple[Cost, pathlib.Path]:
     """Runs leitong into a fresh output folder."""
     out = SCRATCH / name
     shutil.rmtree(out, ignore_errors=True)

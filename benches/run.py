@@ -7,10 +7,11 @@ import pathlib
 import accuracy
 import skew
 import speed
+import treebank
 
 BENCHMARKS = [
     *(speed.versus, speed.commands, speed.scale, speed.nightly, speed.nights, speed.spark, skew.skew),
-    *(accuracy.quality, accuracy.spearman, accuracy.recall, accuracy.passages),
+    *(accuracy.quality, accuracy.spearman, accuracy.recall, accuracy.passages, treebank.treebank),
 ]
 
 

@@ -7,6 +7,7 @@ import re
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+
 from harness import SCRATCH, clusters, job, record, show, texts_of, write_corpus
 
 CITIES = ["北京", "上海", "广州", "成都", "武汉", "西安", "南京", "杭州", "沈阳", "长沙"]
@@ -15,7 +16,9 @@ CITIES = ["北京", "上海", "广州", "成都", "武汉", "西安", "南京", 
 def edited(rng: random.Random, text: str, share: float) -> str:
     """A repost: some characters garbled, and a byline added."""
     characters = list(text)
-    places = [at for at, c in enumerate(text) if "\u4e00" <= c <= "\u9fff" and c not in "一二两三四五六七八九十百千万亿"]
+    places = [
+        at for at, c in enumerate(text) if "\u4e00" <= c <= "\u9fff" and c not in "一二两三四五六七八九十百千万亿"
+    ]
     for at in rng.sample(places, int(len(places) * share)):
         characters[at] = chr(rng.randrange(0x5000, 0x9000))
     return "".join(characters) + f"\n（责任编辑：{rng.randrange(1000)}号）"
@@ -26,7 +29,8 @@ def bulletin(rng: random.Random) -> str:
         return f"{rng.uniform(1, 99):.2f}"
 
     return (
-        f"{rng.choice(CITIES)}市农产品批发市场价格日报\n据市场信息中心监测，{rng.randint(1, 12)}月{rng.randint(1, 28)}日"
+        f"{rng.choice(CITIES)}市农产品批发市场价格日报\n"
+        f"据市场信息中心监测，{rng.randint(1, 12)}月{rng.randint(1, 28)}日"
         f"全市蔬菜上市量为{rng.randint(1000, 9999)}吨，供应总体充足，品种较为丰富。其中黄瓜每公斤{price()}元，"
         f"西红柿每公斤{price()}元，大白菜每公斤{price()}元。猪肉批发均价为每公斤{price()}元，市场交易秩序良好。"
         "业内人士分析，随着天气转暖，本地蔬菜陆续上市，预计后期价格将保持平稳运行。有关部门将继续加强监测，确保供应。"

@@ -9,6 +9,7 @@ import statistics
 import sys
 
 import pyarrow.parquet as pq
+
 from harness import BINARY, ROOT, SCRATCH, Cost, best, clusters, job, measure, record, show, texts_of, write_corpus
 
 
@@ -66,7 +67,9 @@ def scale(args: argparse.Namespace) -> None:
     for corpus in args.paths:
         cost, out = job([corpus])
         counts = record(out)["counts"]
-        rates = f"{counts['text_bytes'] / 1e6 / cost.seconds:.0f} MB/s, {counts['documents'] / cost.seconds:,.0f} rows/s"
+        rates = (
+            f"{counts['text_bytes'] / 1e6 / cost.seconds:.0f} MB/s, {counts['documents'] / cost.seconds:,.0f} rows/s"
+        )
         show(f"{corpus.name}: {counts['documents']:,} rows", f"{cost} {rates}")
 
 
@@ -90,7 +93,10 @@ def nightly(args: argparse.Namespace) -> None:
         show(f"index of {name}", f"{cost} {size:.0%} of the text's size")
         os.sync()
         cost, _ = job([SCRATCH / "night.parquet"], "--index", index)
-        show("  a 1% night on it", f"{cost} {cost.seconds / full.seconds:.1%} of all, {cost.bytes_read / 1e6:.0f} MB read")
+        show(
+            "  a 1% night on it",
+            f"{cost} {cost.seconds / full.seconds:.1%} of all, {cost.bytes_read / 1e6:.0f} MB read",
+        )
         show("  query", min(measure(BINARY, "query", "--index", index, last["text"][0].as_py()) for _ in range(5)))
 
 

@@ -4,8 +4,19 @@
 import opencc
 
 # Forms in Taiwan and Hong Kong use that OpenCC leaves alone.
-EXTRA = {"妳": "你", "祂": "他", "牠": "它", "姊": "姐", "瞭": "了", "藉": "借", "彷": "仿", "祇": "只",
-         "甦": "苏", "揹": "背", "甯": "宁"}
+EXTRA = {
+    "妳": "你",
+    "祂": "他",
+    "牠": "它",
+    "姊": "姐",
+    "瞭": "了",
+    "藉": "借",
+    "彷": "仿",
+    "祇": "只",
+    "甦": "苏",
+    "揹": "背",
+    "甯": "宁",
+}
 # A simplified word of its own: 幺妹 is not 么妹.
 KEEP = "么幺著吒"
 

@@ -76,7 +76,7 @@ fn repair_parts(clause: &mut [Token]) {
         let token = &mut clause[at];
         if matches!(token.part, Part::Adverb | Part::Other)
             && is_in_a_nouns_place
-            && !token.word.is_listed()
+            && token.word.classes == Classes::default()
             && !token.is_single()
         {
             token.part = Part::Noun;

@@ -1,0 +1,92 @@
+//! The verdict on single pairs: one case for each kind of difference.
+
+use std::process::Command;
+
+use serde_json::Value;
+
+/// Judges the pair in both orders, which must agree.
+fn verdict(a: &str, b: &str) -> Value {
+    let [forward, backward] = [[a, b], [b, a]].map(|pair| {
+        let output = Command::new(env!("CARGO_BIN_EXE_leitong")).args(["compare", "--json"]).args(pair).output();
+        serde_json::from_slice::<Value>(&output.unwrap().stdout).unwrap()
+    });
+    assert_eq!((&forward["relation"], &forward["score"]), (&backward["relation"], &backward["score"]), "{a} / {b}");
+    forward
+}
+
+fn is_merged(a: &str, b: &str) -> bool {
+    ["exact", "near_copy", "paraphrase"].contains(&verdict(a, b)["relation"].as_str().unwrap())
+}
+
+fn assert_all(pairs: &[(&str, &str)], merged: bool) {
+    let wrong: Vec<_> = pairs.iter().filter(|(a, b)| is_merged(a, b) != merged).collect();
+    assert!(wrong.is_empty(), "{wrong:?}");
+}
+
+#[test]
+fn a_conflicting_fact_is_named() {
+    let cases = [
+        ("figure", "全市房价同比上涨1.5个百分点", "全市房价同比上涨15个百分点"),
+        ("figure", "昨夜山区最低气温为-5度", "昨夜山区最低气温为5度"),
+        ("figure", "被告人被判处有期徒刑三年", "被告人被判处有期徒刑三个月"),
+        ("negation", "孕妇能服用这种感冒药", "孕妇不能服用这种感冒药"),
+        ("name", "四川发布暴雨橙色预警", "江苏发布暴雨橙色预警"),
+        ("name", "法院判决张伟赔偿全部损失", "法院判决张威赔偿全部损失"),
+        ("opposite", "国际油价本周大幅上涨", "国际油价本周大幅下跌"),
+        ("opposite", "这份合同约定的是税前工资", "这份合同约定的是税后工资"),
+        ("role", "房东起诉租客", "租客起诉房东"),
+        ("role", "本店一律先付款后发货", "本店一律先发货后付款"),
+        ("term", "勘探队发现一座大型铜矿", "勘探队发现一座大型锂矿"),
+    ];
+    let is_named = |kind: &str, found: Value| {
+        found["relation"] == "variant" && found["differences"].as_array().unwrap().iter().any(|d| d["kind"] == kind)
+    };
+    let wrong: Vec<_> = cases.iter().filter(|(kind, a, b)| !is_named(kind, verdict(a, b))).collect();
+    assert!(wrong.is_empty(), "{wrong:?}");
+}
+
+#[test]
+fn another_way_to_put_a_fact_is_merged() {
+    let pairs = [
+        ("这项工程总投资三千万元", "这项工程总投资3000万元"),
+        ("这辆货车装了1.5吨苹果", "这辆货车装了一千五百公斤苹果"),
+        ("这款手机好不好", "这款手机好吗"),
+        ("我国粮食产量再创新高", "中国粮食产量再创新高"),
+        ("国际油价本周大幅上涨", "国际油价本周大幅攀升"),
+        ("弟弟把花瓶打碎了", "花瓶被弟弟打碎了"),
+        ("果园里种着苹果、桃子和葡萄", "果园里种着葡萄、苹果和桃子"),
+        ("【转载】社区图书馆延长开放时间", "社区图书馆延长开放时间"),
+    ];
+    assert_all(&pairs, true);
+}
+
+#[test]
+fn titles_that_differ_in_one_related_word_stay_apart() {
+    let pairs = [
+        ("国家女足抵达赛区开始训练", "国家女篮抵达赛区开始训练"),
+        ("春节去哪里旅游比较合适", "春天去哪里旅游比较合适"),
+        ("汉墓出土漆器的整理与研究", "楚墓出土漆器的整理与研究"),
+        ("主队让二追三结束比赛", "主队被让二追三结束比赛"),
+        ("这块地的面积是10²平方米", "这块地的面积是102平方米"),
+    ];
+    assert_all(&pairs, false);
+}
+
+#[test]
+fn one_form_with_other_entries_stays_apart() {
+    let notice = |[place, work, tool, result]: [&str; 4]| {
+        format!(
+            "工作人员在{place}完成了{work}。他们随后用{tool}做了复核，并记录了{result}。\
+             有关{place}的材料已经归档，{work}的经验将向各单位推广。下一步将添置{tool}，继续关注{result}。"
+        )
+    };
+    let (port, farm) = (["码头", "装卸演练", "吊车", "货物破损"], ["果园", "病虫防治", "喷雾器", "叶片长势"]);
+    assert!(!is_merged(&notice(port), &notice(farm)));
+}
+
+#[test]
+fn a_noun_that_jieba_takes_for_an_adverb_has_its_role() {
+    let shown =
+        Command::new(env!("CARGO_BIN_EXE_leitong")).args(["compare", "警察抓住了小偷", "小偷被警察抓住了"]).output();
+    assert_eq!(String::from_utf8(shown.unwrap().stdout).unwrap().matches("[object 小偷]").count(), 2);
+}
