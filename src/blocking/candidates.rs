@@ -41,7 +41,7 @@ impl Hit {
     #[inline]
     pub fn between(self, a: &Mark, b: &Mark) -> Option<Self> {
         let likeness = likeness(a, b)?;
-        (self.weight > 0 || likeness > 0).then_some(Self { likeness, ..self })
+        (!matches!(self.weight, 0 | Key::DIGITS) || likeness > 0).then_some(Self { likeness, ..self })
     }
 }
 
@@ -62,6 +62,8 @@ fn likeness(a: &Mark, b: &Mark) -> Option<u8> {
 pub struct Evidence {
     /// The weight of the shared keys whose lists are short.
     wording: u32,
+    /// The part of that which is digits alone.
+    digits: u32,
     /// How many keys they share, and how many of those have crowded lists.
     keys: u32,
     crowded: u32,
@@ -73,7 +75,11 @@ impl Evidence {
     pub fn add(&mut self, hit: &Hit) {
         self.keys += 1;
         self.crowded += u32::from(hit.is_crowded);
-        self.wording += if hit.is_crowded { 0 } else { hit.weight.into() };
+        if !hit.is_crowded {
+            let is_of_digits = hit.weight == Key::DIGITS;
+            self.wording += if is_of_digits { 1 } else { hit.weight.into() };
+            self.digits += u32::from(is_of_digits);
+        }
         self.likeness = hit.likeness;
     }
 
@@ -84,7 +90,8 @@ impl Evidence {
 
     /// The evidence with the marks compared, unless they rule the pair out.
     pub fn between(self, a: &Mark, b: &Mark) -> Option<Self> {
-        Some(Self { likeness: likeness(a, b)?, ..self })
+        let likeness = likeness(a, b)?;
+        Some(Self { likeness, wording: self.wording - if likeness == 0 { self.digits } else { 0 }, ..self })
     }
 
     fn is_enough(&self) -> bool {

@@ -45,6 +45,8 @@ impl Key {
     const ONLY_PROBES: u64 = 0x40;
     /// The weight of a whole text's hash.
     pub const EXACT: u8 = 60;
+    /// In place of a weight: a sentence's digits, which count as a short sentence between documents of like signature.
+    pub const DIGITS: u8 = 59;
 
     /// A key that counts for `weight`. With 0, it counts only between documents of like signature.
     pub fn new(hash: u64, weight: u8) -> Self {
@@ -238,7 +240,9 @@ impl KeyMaker {
                         least.sort_unstable();
                     }
                 }
-                self.keys.extend((digits >= MIN_DIGITS).then(|| Key::new(hash, 1)));
+                // Without keywords, a long text has no signature to be alike in.
+                let weight = if recipe.method == Method::None { 1 } else { Key::DIGITS };
+                self.keys.extend((digits >= MIN_DIGITS).then(|| Key::new(hash, weight)));
             }
         }
         for hash in least.into_iter().filter(|&hash| hash != u64::MAX) {

@@ -408,6 +408,7 @@ impl<'a, 'b> Reader<'a, 'b> {
                 && token.part != Part::Pronoun
                 && !are_both_slight;
             let is_telling = token.part.is_nominal()
+                || token.part == Part::Time
                 || token.is_single()
                 || standing.account == Account::Related && token.part == Part::Verb;
             is_replaced || standing.account > Account::Missing && is_telling && !token.is_slight() && !is_form_of

@@ -68,11 +68,14 @@ pub fn parse(tokens: &mut [Token]) {
     }
 }
 
-/// A rare word that jieba calls an adverb is a noun where no adverb can stand: at the end, before 被, or after 的.
+/// A word that jieba calls an adverb, and the grammar does not, is a noun at a clause's end, before 被, after 的, or
+/// alone before a finished action.
 fn repair_parts(clause: &mut [Token]) {
     for at in 0..clause.len() {
-        let is_in_a_nouns_place =
-            clause.get(at + 1).is_none_or(|next| next.is(Classes::PASSIVE)) || at > 0 && clause[at - 1].text == "的";
+        let is_in_a_nouns_place = clause.get(at + 1).is_none_or(|next| next.is(Classes::PASSIVE))
+            || at > 0 && clause[at - 1].text == "的"
+            || at == 0
+                && matches!(clause, [_, verb, aspect, _, ..] if verb.part == Part::Verb && aspect.is(Classes::ASPECT));
         let token = &mut clause[at];
         if matches!(token.part, Part::Adverb | Part::Other)
             && is_in_a_nouns_place
