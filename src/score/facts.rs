@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::likeness::{contrast, is_name};
+use super::likeness::{contrast, is_like_a_full_name, is_name};
 use super::links::{Account, Links};
 use super::token::{Part, Token};
 use super::verdict::Kind;
@@ -297,7 +297,9 @@ impl<'a, 'b> Reader<'a, 'b> {
     fn name_in(&self, side: usize, gap: usize) -> Option<Range<usize>> {
         let (tokens, words) = (&self.links.tokens[side], self.links.gaps[gap][side].clone());
         let missing = |&(at, _): &(usize, &Token)| self.links.standings[side][at].account == Account::Missing;
-        if let Some((at, _)) = self.unused(side, words.clone()).filter(missing).find(|(_, token)| is_name(token)) {
+        // The commonest names are too common for `is_name`. Here they count, as the other side must have one too.
+        let is_named = |token: &Token| is_name(token) || words.len() == 1 && is_like_a_full_name(token);
+        if let Some((at, _)) = self.unused(side, words.clone()).filter(missing).find(|(_, token)| is_named(token)) {
             return Some(at..at + 1);
         }
         let is_given = |token: &Token| token.is_single() && !token.is_slight() && token.word.rarity() > 8.0;

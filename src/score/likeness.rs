@@ -50,6 +50,12 @@ pub(super) fn is_name(token: &Token) -> bool {
     }
 }
 
+/// Whether jieba takes the word for a person, and it starts with a family name.
+pub(super) fn is_like_a_full_name(token: &Token) -> bool {
+    let is_family = |first: &str| Vocabulary::get().word(word_hash(first)).classes.has(Classes::SURNAME);
+    token.part == Part::Person && !token.is_single() && token.text.get(..3).is_some_and(is_family)
+}
+
 /// The well-known place that a word is or starts with, as 山东省 and 山东队 do.
 fn leading_place(token: &Token) -> Option<u64> {
     if token.is(Classes::PLACE) {
