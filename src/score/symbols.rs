@@ -70,7 +70,8 @@ impl Symbols {
 
     /// The bytes of the text from the first of some symbols to the last. The range must not be empty.
     pub fn span(&self, symbols: Range<usize>) -> Span {
-        let last = char::from_u32(self.codes[symbols.end - 1]).map_or(1, char::len_utf8);
+        // A comma stands for a separator of any width, so a span stops short of it.
+        let last = char::from_u32(self.codes[symbols.end - 1]).filter(|&c| c != ',').map_or(0, char::len_utf8);
         self.offsets[symbols.start] as usize..self.offsets[symbols.end - 1] as usize + last
     }
 }
@@ -86,5 +87,19 @@ fn mark_in_figure(folded: &str, at: usize, mark: char) -> Option<char> {
         '-' => Some(mark),
         '.' | ':' | '/' | '*' | '^' if follows_digit => Some(mark),
         _ => follows_digit.then_some(','),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Symbols;
+
+    #[test]
+    fn every_span_lies_between_characters() {
+        let (text, mut symbols) = ("比分1、2和3。4,5 6—7,气温-8度𠮷é9.5", Symbols::default());
+        symbols.read(text);
+        for end in 1..=symbols.len() {
+            assert!((0..end).all(|start| text.get(symbols.span(start..end)).is_some()), "{end}");
+        }
     }
 }
