@@ -19,10 +19,10 @@ pub(super) fn rate(
 ) -> f32 {
     let mut form: Vec<Range<usize>> = Vec::new();
     if recurring.has_form() {
-        let (folded, origin) = (fold(text), Origin::new(text));
-        form.extend(
-            sentences(&folded).filter(|span| recurring.is_form(&folded[span.clone()])).map(|span| origin.range(span)),
-        );
+        let folded = fold(text);
+        form.extend(sentences(&folded).filter(|span| recurring.is_form(&folded[span.clone()])));
+        let origin = Origin::up_to(text, form.last().map_or(0, |last| last.end));
+        form.iter_mut().for_each(|span| *span = origin.range(span.clone()));
         form.iter().for_each(|sentence| ignored(&text[sentence.clone()]));
     }
     if covered.is_empty() {

@@ -21,13 +21,20 @@ const MIN_FORM_CLAUSE_BYTES: usize = 12;
 
 /// The clauses that a form's blanks may lie between.
 fn form_clauses(sentence: &str) -> impl Iterator<Item = &str> {
-    sentence.split([',', ':', '_']).filter(|clause| clause.len() >= MIN_FORM_CLAUSE_BYTES)
+    let ends = memchr::memchr3_iter(b',', b':', b'_', sentence.as_bytes()).chain([sentence.len()]);
+    let clauses = ends.scan(0, |start, end| Some(&sentence[std::mem::replace(start, end + 1)..end]));
+    clauses.filter(|clause| clause.len() >= MIN_FORM_CLAUSE_BYTES)
 }
 
 /// The hash of a sentence without its digits, since a footer's counts and dates vary.
 fn digitless_hash(sentence: &str) -> u64 {
-    let parts = sentence.as_bytes().split(|b| b.is_ascii_digit() || *b == b' ').filter(|part| !part.is_empty());
-    parts.fold(0, |hash, part| mix(hash, xxhash_rust::xxh3::xxh3_64(part)))
+    let is_skipped = |byte: &u8| byte.is_ascii_digit() | (*byte == b' ');
+    let add = |hash, part: &[u8]| if part.is_empty() { hash } else { mix(hash, xxhash_rust::xxh3::xxh3_64(part)) };
+    // Most sentences have no digit, which a loop without branches shows many times faster than splitting does.
+    if !sentence.as_bytes().iter().fold(false, |any, byte| any | is_skipped(byte)) {
+        return add(0, sentence.as_bytes());
+    }
+    sentence.as_bytes().split(is_skipped).fold(0, add)
 }
 
 /// Sentences seen in sampled documents.
@@ -129,9 +136,18 @@ impl Recurring {
 
     /// Whether a folded sentence is mostly a form's wording.
     pub fn is_form(&self, sentence: &str) -> bool {
-        let is_known = |clause: &&str| self.form.binary_search(&digitless_hash(clause)).is_ok();
-        self.has_form()
-            && form_clauses(sentence).filter(is_known).map(str::len).sum::<usize>() * 5 >= sentence.len() * 3
+        if !self.has_form() {
+            return false;
+        }
+        let (mut known, mut unknown) = (0, 0);
+        for clause in form_clauses(sentence) {
+            *if self.form.binary_search(&digitless_hash(clause)).is_ok() { &mut known } else { &mut unknown } +=
+                clause.len();
+            if unknown * 5 > sentence.len() * 2 {
+                return false;
+            }
+        }
+        known * 5 >= sentence.len() * 3
     }
 
     /// Whether a folded sentence, whose [`cue`] is given, recurs widely enough to be left out without loss.

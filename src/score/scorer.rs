@@ -73,6 +73,7 @@ impl<'a> Scorer<'a> {
         {
             fold_into(text, &mut self.folded[side]);
             self.sides[side].symbols.read(&self.folded[side]);
+            self.sides[side].is_known_whole = false;
         }
         self.held = hashes;
         // Reading in a fixed order makes the verdict the same whichever text comes first.
@@ -142,7 +143,11 @@ impl<'a> Scorer<'a> {
     }
 
     fn locate(&self, shared: &[[Range<usize>; 2]], originals: [&str; 2]) -> Vec<Passage> {
-        let mut locators = originals.map(|original| Locator::new(original, usize::MAX));
+        let mut locators = [0, 1].map(|side| {
+            let last = shared.iter().map(|passage| passage[side].end).max();
+            let reach = last.map_or(0, |end| passages::span(&self.sides[side], &self.folded[side], end - 1..end).end);
+            Locator::new(originals[side], reach)
+        });
         let parts = shared.iter().flat_map(|passage| passages::unbroken(&self.sides, passage));
         let located = parts.map(|passage| {
             let [a, b] = [0, 1].map(|side| {

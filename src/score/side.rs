@@ -33,6 +33,8 @@ pub(super) struct Side {
     pub sentences: Vec<Sentence>,
     /// The symbols before which something was left out.
     pub seams: Vec<usize>,
+    /// Whether `leave_out` found nothing in this text, and so need not look again.
+    pub is_known_whole: bool,
 }
 
 impl Side {
@@ -51,6 +53,7 @@ impl Side {
     /// Starts a pair, and takes any unwanted sentences out as if the text had never had them. Returns whether there
     /// were any. Without a test, the text is not yet split: most pairs never need that.
     pub fn leave_out(&mut self, folded: &str, is_unwanted: Option<impl Fn(&str) -> bool>) -> bool {
+        let is_unwanted = is_unwanted.filter(|_| !self.is_known_whole);
         self.sentences.clear();
         if is_unwanted.is_some() {
             self.split(folded);
@@ -68,6 +71,8 @@ impl Side {
                 kept = sentence.symbols.end;
             }
             self.symbols.truncate(kept);
+        } else {
+            self.is_known_whole |= is_unwanted.is_some();
         }
         self.sentences.len() < before
     }
