@@ -26,6 +26,8 @@ use crate::store::encode;
 
 /// `run.json` shows this many sentences of a form.
 pub(super) const MAX_FORM_SENTENCES: usize = 300;
+/// The ignored wording is collected from the first rows of each chunk, since a form is in most.
+const ROWS_SHOWING_FORM: usize = 50;
 
 /// Whether each row of a part is kept.
 pub(super) const KEEPS: Channel<Vec<bool>> = Channel::new("keeps");
@@ -170,12 +172,15 @@ pub(super) fn write(task: &mut Task) -> Result<()> {
             let mut rates = vec![None; rows.len()];
             for (at, Finished { row, mark, is_new, covered, .. }) in rows.iter_mut().enumerate() {
                 let Some(cell) = texts.as_ref().map(|texts| texts.cell(at)).transpose()? else { break };
-                if tables.is_audit && row.status == Status::Ok {
+                let shows_form = at < ROWS_SHOWING_FORM && form.len() < MAX_FORM_SENTENCES;
+                if tables.is_audit && row.status == Status::Ok && covered.is_empty() && !shows_form {
+                    rates[at] = Some(0.0);
+                } else if tables.is_audit && row.status == Status::Ok {
                     rates[at] =
                         Some(overlap::rate(text_in(&cell)?, covered.clone(), &job.corpus()?.recurring, |sentence| {
                             form.extend(
                                 (form.len() < MAX_FORM_SENTENCES
-                                    && at < 50
+                                    && shows_form
                                     && !form.iter().any(|known| known == sentence))
                                 .then(|| sentence.to_owned()),
                             );

@@ -131,7 +131,8 @@ impl<'a> Scorer<'a> {
             verdict.passages = self.locate(&shared, originals);
         }
         if had_form {
-            self.sides.iter_mut().zip(&self.folded).for_each(|(side, folded)| side.symbols.read(folded));
+            let cut = self.sides.iter_mut().zip(&self.folded).filter(|(side, _)| !side.is_known_whole);
+            cut.for_each(|(side, folded)| side.symbols.read(folded));
             // What is written into a form's blanks is no overlap, but it is a fact, and dropping a text must not lose it.
             if verdict.relation.is_duplicate() || matches!(verdict.relation, Relation::Contains | Relation::Similar) {
                 let whole = self.compare_folded(originals, false);

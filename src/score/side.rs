@@ -53,6 +53,9 @@ impl Side {
     /// Starts a pair, and takes any unwanted sentences out as if the text had never had them. Returns whether there
     /// were any. Without a test, the text is not yet split: most pairs never need that.
     pub fn leave_out(&mut self, folded: &str, is_unwanted: Option<impl Fn(&str) -> bool>) -> bool {
+        if let Some(test) = is_unwanted.as_ref().filter(|_| !self.is_known_whole) {
+            self.is_known_whole = !sentences(folded).any(|span| test(&folded[span]));
+        }
         let is_unwanted = is_unwanted.filter(|_| !self.is_known_whole);
         self.sentences.clear();
         if is_unwanted.is_some() {
@@ -71,8 +74,6 @@ impl Side {
                 kept = sentence.symbols.end;
             }
             self.symbols.truncate(kept);
-        } else {
-            self.is_known_whole |= is_unwanted.is_some();
         }
         self.sentences.len() < before
     }
