@@ -133,7 +133,8 @@ pub(super) fn read(links: &Links) -> Order {
         }
     }
     if order.exchanges.iter().all(|exchange| exchange.is_adjacent) {
-        order.exchanges.extend(traded_roles(links, &linked).or_else(|| refilled_place(links)));
+        let traded = traded_roles(links, &linked).or_else(|| traded_figures(links, &linked));
+        order.exchanges.extend(traded.or_else(|| refilled_place(links)));
     }
     order
 }
@@ -196,6 +197,25 @@ fn traded_places(links: &Links, blocks: &[Block], exchanges: &mut Vec<Exchange>)
             });
         }
     }
+}
+
+/// Two figures of one unit that pass each other while all the words keep their order, and so count other things.
+fn traded_figures(links: &Links, linked: &[(usize, usize)]) -> Option<Exchange> {
+    let ours = &links.tokens[0];
+    let (figures, words): (Vec<&(usize, usize)>, Vec<_>) =
+        linked.iter().partition(|&&(at, _)| ours[at].figure.is_some());
+    let [x, y] = figures.array_windows().find(|[x, y]| {
+        x.1 > y.1
+            && ours[x.0].key != ours[y.0].key
+            && sort_of(&ours[x.0]) == sort_of(&ours[y.0])
+            && !are_coordinated(ours, &(x.0..x.0 + 1), &(y.0..y.0 + 1))
+    })?;
+    words.is_sorted_by_key(|&&(_, link)| link).then(|| Exchange {
+        words: [x.0..y.0 + 1, y.1..x.1 + 1],
+        is_clear: (0..2).all(|side| links.open(side).all(|at| links.tokens[side][at].is_free())),
+        is_adjacent: false,
+        weight: ours[x.0].weight.min(ours[y.0].weight),
+    })
 }
 
 /// A place in a sentence that another of its words has taken, as when three names move round in a ring.
