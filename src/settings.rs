@@ -199,6 +199,14 @@ impl Settings {
         })
     }
 
+    /// Whether pairs that only share passages, or only their meaning, are of no use to the run.
+    pub fn seeks_only_copies(&self) -> bool {
+        self.keywords == Method::None
+            && !self.passages
+            && self.drop.is_empty()
+            && !self.merge.contains(&Relation::Paraphrase)
+    }
+
     /// Whether a pair of this relation lets one of its texts be dropped.
     pub fn drops(&self, relation: Relation) -> bool {
         match relation {

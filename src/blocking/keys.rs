@@ -1,10 +1,12 @@
-//! The keys under which a document is listed. Indexes store them, so a change here needs a new index format.
+//! The keys under which a document is listed. Indexes store them, so a change in
+//! how a key or a mark is computed from its sentence or its keywords needs a new index format.
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
 use crate::keywords::{Keyword, Method, Ranker, Rarities, SHORTLIST, Terms};
 use crate::lexicon::{Language, Vocabulary};
 use crate::score::Recurring;
+use crate::text::scan::{digit_runs, value_of};
 use crate::text::{Span, clauses, is_punctuation, mix, sentences, word_hash};
 
 /// The bits of a key that identify it.
@@ -23,10 +25,10 @@ const PAIRED_IN_ABSTRACTS: usize = 13;
 const PAIRED_IN_TITLES: usize = 4;
 const TITLE_BYTES: usize = 160;
 const ABSTRACT_BYTES: usize = 1000;
-/// Segmenting is the job's largest cost, and a text's subject shows early. So keywords come from its opening, and
-/// after that from one sentence in so many.
-const OPENING_BYTES: usize = 2100;
-const SENTENCES_PER_SAMPLE: usize = 8;
+/// Segmenting is the job's largest cost, and a text's subject shows early. So keywords are words of its opening,
+/// weighed by how often the whole text has them. The opening is all of an abstract, or else this long, or this share.
+const OPENING_BYTES: usize = 640;
+const OPENING_SHARE: usize = 8;
 /// A signature's bits: characters, then the four numbers of least hash, then the length.
 const CHARACTER_BITS: u32 = 96;
 const NUMBER_BITS: u32 = 26;
@@ -91,8 +93,7 @@ impl Mark {
     /// How much more of their signatures two documents share than chance would have it, in hundredths.
     #[inline]
     pub fn likeness(&self, other: &Self) -> u8 {
-        // Whatever is much longer says more, so it is no rewrite.
-        if (self.signature >> LENGTH_SHIFT).abs_diff(other.signature >> LENGTH_SHIFT) > 3 {
+        if !self.is_about_as_long_as(other) {
             return 0;
         }
         let (ours, theirs) = (self.characters().count_ones(), other.characters().count_ones());
@@ -107,10 +108,10 @@ impl Mark {
         self.signature >> LENGTH_SHIFT <= length_class(TITLE_BYTES)
     }
 
-    /// Whether its document is a paragraph or two, which a rewrite can leave few words of.
+    /// Whatever is much longer says more, so it is no rewrite.
     #[inline]
-    pub fn is_of_an_abstract(&self) -> bool {
-        self.signature >> LENGTH_SHIFT <= length_class(ABSTRACT_BYTES)
+    pub fn is_about_as_long_as(&self, other: &Self) -> bool {
+        (self.signature >> LENGTH_SHIFT).abs_diff(other.signature >> LENGTH_SHIFT) <= 3
     }
 
     /// Whether both documents have numbers, and mostly not the same. Articles on one topic do; a rewrite does not.
@@ -205,18 +206,23 @@ impl KeyMaker {
 
     fn add_sentences(&mut self, recipe: &Recipe, folded: &str) {
         self.parts.clear();
-        let (mut opening, mut least) = (0, [u64::MAX; 4]);
-        for (position, span) in sentences(folded).enumerate() {
+        let mut opening = if folded.len() <= ABSTRACT_BYTES {
+            ABSTRACT_BYTES
+        } else {
+            OPENING_BYTES.max(folded.len() / OPENING_SHARE)
+        };
+        let mut least = [u64::MAX; 4];
+        for span in sentences(folded) {
             let sentence = &folded[span.clone()];
             if recipe.recurring.is_form(sentence) {
                 continue;
             }
             match self.parts.last_mut() {
-                Some(last) if opening < OPENING_BYTES && span.start - last.end <= 4 => last.end = span.end,
-                _ if opening < OPENING_BYTES || position % SENTENCES_PER_SAMPLE == 0 => self.parts.push(span.clone()),
-                _ => {}
+                _ if opening == 0 => {}
+                Some(last) if span.start - last.end <= 4 => last.end = span.end,
+                _ => self.parts.push(span.clone()),
             }
-            opening += span.len();
+            opening = opening.saturating_sub(span.len());
             if recipe.by_clause {
                 let long = clauses(sentence).filter(|clause| clause.len() >= MIN_CLAUSE_BYTES);
                 self.keys.extend(
@@ -225,25 +231,17 @@ impl KeyMaker {
             } else if sentence.len() >= MIN_SENTENCE_BYTES {
                 self.keys.push(Key::new(word_hash(sentence), (sentence.len() / MIN_SENTENCE_BYTES).min(3) as u8));
             }
-            if sentence.bytes().fold(false, |any, byte| any | byte.is_ascii_digit()) {
-                let (mut digits, mut hash) = (0, 2);
-                for number in
-                    sentence.as_bytes().split(|byte| !byte.is_ascii_digit()).filter(|number| !number.is_empty())
-                {
-                    let value = number
-                        .iter()
-                        .fold(0u64, |value, digit| value.wrapping_mul(10).wrapping_add(u64::from(digit & 15)));
-                    (digits, hash) = (digits + number.len(), mix(hash, value));
-                    // Small numbers are as often spelled out.
-                    if value > 12 && mix(value, 12) < least[3] && !least.contains(&mix(value, 12)) {
-                        least[3] = mix(value, 12);
-                        least.sort_unstable();
-                    }
+            let (mut digits, mut hash) = (0, 2);
+            for number in digit_runs(sentence) {
+                let value = value_of(sentence[number.clone()].bytes());
+                (digits, hash) = (digits + number.len(), mix(hash, value));
+                // Small numbers are as often spelled out.
+                if value > 12 && mix(value, 12) < least[3] && !least.contains(&mix(value, 12)) {
+                    least[3] = mix(value, 12);
+                    least.sort_unstable();
                 }
-                // Without keywords, a long text has no signature to be alike in.
-                let weight = if recipe.method == Method::None { 1 } else { Key::DIGITS };
-                self.keys.extend((digits >= MIN_DIGITS).then(|| Key::new(hash, weight)));
             }
+            self.keys.extend((digits >= MIN_DIGITS).then(|| Key::new(hash, Key::DIGITS)));
         }
         for hash in least.into_iter().filter(|&hash| hash != u64::MAX) {
             self.signature |= 1 << (CHARACTER_BITS + hash as u32 % NUMBER_BITS);
@@ -263,6 +261,9 @@ impl KeyMaker {
 
     fn add_keywords(&mut self, recipe: &Recipe, folded: &str) {
         self.terms.count(recipe.language, folded, &self.parts, false);
+        if folded.len() > ABSTRACT_BYTES {
+            self.terms.recount(folded);
+        }
         let paired = match folded.len() {
             len if len <= TITLE_BYTES => PAIRED_IN_TITLES,
             ..=ABSTRACT_BYTES => PAIRED_IN_ABSTRACTS,

@@ -4,7 +4,7 @@
 use borsh::{BorshDeserialize, BorshSerialize};
 use rustc_hash::FxHashMap;
 
-use super::{Hit, Key, Mark};
+use super::{Crowd, Hit, Key, Mark};
 use crate::document::{DOC_BITS, DocId};
 
 /// How many earlier members of a list a posting meets, when each document keeps so many `matches`. A longer list
@@ -63,44 +63,36 @@ impl Lists {
         Self { window, lists, postings: Vec::with_capacity(expected), crowded: 0 }
     }
 
-    fn latest(&self, list: List) -> impl Iterator<Item = u32> {
-        let chain = std::iter::successors(Some(list.last), |&at| Some(self.postings[at as usize].1));
-        chain.take((list.len as usize - 1).min(self.window))
-    }
-
     /// Adds a posting, and calls `meet` with each earlier document that it may match.
     #[inline]
     pub fn add(&mut self, posting: Posting, mut meet: impl FnMut(Hit)) {
         let fresh = self.postings.len() as u32;
-        let list = *self.lists.entry(posting.key.value()).or_insert(List { first: fresh, last: fresh, len: 0 });
-        if list.len == 0 {
-            self.postings.push((posting, fresh));
-            self.lists.insert(posting.key.value(), List { len: 1, ..list });
-            return;
+        let list = self.lists.entry(posting.key.value()).or_insert(List { first: fresh, last: fresh, len: 0 });
+        let (mut slot, before) = (fresh, list.last);
+        if list.len > 0 {
+            let (crowd, postings) = (Crowd::of(list.len as usize, self.window), &self.postings);
+            let hit = |at: u32| {
+                let earlier = &postings[at as usize].0;
+                Hit::new(posting.doc(), earlier.doc(), posting.key, crowd).between(&posting.mark(), &earlier.mark())
+            };
+            let latest = std::iter::successors(Some(list.last), |&at| Some(postings[at as usize].1));
+            let latest = latest.take((list.len as usize - 1).min(self.window));
+            if crowd == Crowd::Crowded {
+                // The oldest of the window gives up its place.
+                let hits = latest.inspect(|&at| slot = at).filter_map(hit);
+                hits.min_by_key(|hit| !hit.likeness).into_iter().for_each(&mut meet);
+                self.crowded += 1;
+            } else {
+                latest.filter_map(hit).for_each(&mut meet);
+            }
+            // Every member of a family meets its first, which is what holds the family together.
+            hit(list.first).into_iter().for_each(meet);
         }
-        let is_crowded = list.len as usize > self.window;
-        let hit = |at: u32| {
-            let earlier = &self.postings[at as usize].0;
-            Hit::new(posting.doc(), earlier.doc(), posting.key, is_crowded).between(&posting.mark(), &earlier.mark())
-        };
-        let mut oldest = fresh;
-        let hits = self.latest(list).inspect(|&at| oldest = at).filter_map(hit);
-        match is_crowded {
-            true => hits
-                .reduce(|best, next| if next.likeness > best.likeness { next } else { best })
-                .into_iter()
-                .for_each(&mut meet),
-            false => hits.for_each(&mut meet),
-        }
-        // Every member of a family meets its first, which is what holds the family together.
-        hit(list.first).into_iter().for_each(meet);
-        let slot = if is_crowded { oldest } else { fresh };
+        (list.last, list.len) = (slot, list.len.saturating_add(1));
         match self.postings.get_mut(slot as usize) {
-            Some(reused) => *reused = (posting, list.last),
-            None => self.postings.push((posting, list.last)),
+            Some(reused) => *reused = (posting, before),
+            None => self.postings.push((posting, before)),
         }
-        self.crowded += u64::from(is_crowded);
-        self.lists.insert(posting.key.value(), List { last: slot, len: list.len.saturating_add(1), ..list });
     }
 
     /// The keys and documents that a later posting could still meet.

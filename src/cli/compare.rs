@@ -16,7 +16,7 @@ use crate::lexicon::Language;
 use crate::output::verdict_columns;
 use crate::score::{self, Recurring, Relation, Role, Scorer, Signals, Verdict};
 use crate::settings::Settings;
-use crate::text::{Origin, fold};
+use crate::text::{Folder, Origin};
 
 /// Longer texts are not printed, and their roles are not.
 const MAX_SHOWN_CHARACTERS: usize = 600;
@@ -99,8 +99,9 @@ fn marked(text: &str, conflicts: &[Range<u32>], shared: &[Range<u32>]) -> String
 
 /// A sentence's words, in runs of one role.
 fn roles(language: &Language, text: &str) -> String {
-    let (folded, origin) = (fold(text), Origin::new(text));
-    let tokens = score::parse(language, &folded);
+    let mut folder = Folder::default();
+    let folded = folder.fold(text);
+    let (tokens, origin) = (score::parse(language, folded.text), Origin::new(folded));
     let runs = tokens.chunk_by(|a, b| a.role == b.role && a.clause == b.clause).map(|run| {
         let words = harmless(origin.slice(run[0].start..run[run.len() - 1].span().end));
         if run[0].role == Role::None {

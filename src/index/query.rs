@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Index;
-use crate::blocking::{self, Evidence, KeyMaker, Mark, Recipe, choose};
+use crate::blocking::{self, Evidence, KeyMaker, Mark, Recipe, choose, trust};
 use crate::document::{DocId, Id, Traits};
 use crate::error::{Error, Result};
 use crate::keywords::Rarities;
@@ -63,7 +63,8 @@ pub fn query(index: &Index, text: &str, within: Option<&str>, top: usize) -> Res
     })?;
     let mut found: Vec<_> = evidence.into_iter().collect();
     index.compare_marks(&mut found, &Mark { signature: maker.signature, side: 0 }, top, &mut Default::default())?;
-    choose(&mut found, top);
+    trust(&mut found);
+    choose(&mut found, top, true);
 
     let (mut scorer, mut near, mut matches) = (Scorer::new(&language, &knowledge.recurring), Vec::new(), Vec::new());
     for (doc, _) in found {

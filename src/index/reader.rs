@@ -6,7 +6,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::manifest::{SEGMENTS, damaged};
 use super::{Manifest, Purpose, Row, RowFile, Stored};
-use crate::blocking::{Evidence, Hit, Key, Mark};
+use crate::blocking::{Crowd, Evidence, Hit, Key, Mark};
 use crate::document::{DocId, Id, Origin, Party};
 use crate::error::{Error, Result};
 use crate::keywords::Statistics;
@@ -177,10 +177,10 @@ impl Index {
         let runs: Vec<_> = postings.chunk_by(|a, b| a.0.value() == b.0.value()).collect();
         let keys: Vec<Key> = runs.iter().map(|run| run[0].0).collect();
         for list in self.look_up(Purpose::Blocking, &keys)?.chunk_by(|a, b| a.0 == b.0) {
-            let is_crowded = list.len() > window;
-            let met = if is_crowded { &[list[0], list[list.len() - 1]][..] } else { list };
+            let crowd = Crowd::of(list.len(), window);
+            let met = if crowd == Crowd::Crowded { &[list[0], list[list.len() - 1]][..] } else { list };
             for &(key, doc) in runs[list[0].0] {
-                met.iter().try_for_each(|&(_, earlier)| meet(Hit::new(doc, earlier, key, is_crowded)))?;
+                met.iter().try_for_each(|&(_, earlier)| meet(Hit::new(doc, earlier, key, crowd)))?;
             }
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! Keywords by TF-IDF and TextRank. No I/O happens here.
 
 mod statistics;
+mod tallies;
 mod terms;
 mod textrank;
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::tallies::Tallies;
 use crate::lexicon::Language;
 use crate::text::{is_han, is_spaced_letter, word_hash};
 
@@ -24,6 +25,7 @@ pub struct Terms {
     sequence: Vec<(u32, u32)>,
     /// Open addressing into `distinct`, counted from 1.
     slots: Vec<u32>,
+    tallies: Tallies,
 }
 
 impl Terms {
@@ -49,6 +51,14 @@ impl Terms {
                     self.add(word_hash(&text[span]), first, position);
                 }
             });
+        }
+    }
+
+    /// Makes the counts those of the whole text, of which only some parts were segmented.
+    pub fn recount(&mut self, folded: &str) {
+        self.tallies.count(folded);
+        for term in &mut self.distinct {
+            term.count = term.count.max(self.tallies.of(&folded[term.span.start as usize..term.span.end as usize]));
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use super::labelled_lines;
 use crate::text::{clauses, is_han};
@@ -38,13 +38,16 @@ static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
             phrases.map(move |phrase| (phrase.trim_start_matches('^'), (cue, phrase.starts_with('^'))))
         })
         .unzip();
-    let matcher = AhoCorasick::new(phrases).unwrap_or_else(|error| unreachable!("the list is small: {error}"));
+    let matcher = AhoCorasick::builder()
+        .kind(Some(AhoCorasickKind::DFA))
+        .build(phrases)
+        .unwrap_or_else(|error| unreachable!("the list is small: {error}"));
     Phrases { matcher, traits }
 });
 
 /// How much a folded sentence sounds like boilerplate.
 pub fn cue(sentence: &str) -> Cue {
-    if sentence.len() > 3 * MAX_SENTENCE_CHARACTERS {
+    if sentence.len() > 3 * MAX_SENTENCE_CHARACTERS || !PHRASES.matcher.is_match(sentence) {
         return Cue::None;
     }
     let (mut strongest, mut says_more) = (Cue::None, false);

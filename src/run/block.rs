@@ -1,17 +1,13 @@
-//! The stages that find candidate pairs: keys, the join on them, and each row's best matches.
-
-use rustc_hash::FxHashMap;
+//! The stages that find the rows that share keys: making the keys, and the join on them.
 
 use super::identity::{Exemption, exemptions};
 use super::prepare::PRINTS;
-use super::scoring::WANTED;
 use super::stage::Stage;
 use super::task::{Channel, Task};
-use crate::blocking::{self, Evidence, Hit, KeyMaker, Lists, Mark, Posting, choose};
+use crate::blocking::{self, Alphabet, Hit, KeyMaker, Lists, Mark, Posting};
 use crate::document::{DocId, Origin, Status};
 use crate::error::Result;
 use crate::index::{Purpose, write_keys};
-use crate::text::fold_into;
 
 /// An index lists this many exact copies of a text under all its keys, so that they can be found if it is removed.
 /// Any others are listed under their exact key alone.
@@ -19,20 +15,20 @@ const SPARE_COPIES: u32 = 2;
 
 /// Each row's mark and keywords.
 pub(super) const DESCRIPTIONS: Channel<Vec<(Mark, String)>> = Channel::new("descriptions");
+/// Each row's alphabet, if it has one.
+pub(super) const ALPHABETS: Channel<Vec<Option<Box<Alphabet>>>> = Channel::new("alphabets");
 pub(super) const POSTINGS: Channel<Posting> = Channel::new("postings");
 /// The keys of exact copies, which are stored and meet no one.
 const SPARES: Channel<(u64, DocId)> = Channel::new("spares");
 pub(super) const HITS: Channel<Hit> = Channel::new("hits");
-/// Each row that has candidates, with them.
-pub(super) const CANDIDATES: Channel<Vec<(DocId, Vec<DocId>)>> = Channel::new("candidates");
 
 pub(super) fn keys(task: &mut Task) -> Result<()> {
     let (job, layout, shards) = (task.job, task.layout, task.layout.shards.len());
     let (recipe, exemptions) = (job.corpus()?.recipe(job), exemptions(task, task.number)?);
     let (prints, is_night) = (job.left(Stage::Normalise, task.number, &PRINTS)?, job.index.is_some());
     let (mut postings, mut spares, mut count) = (task.outbox(&POSTINGS), task.outbox(&SPARES), 0);
-    let (mut folded, mut maker, mut descriptions) =
-        (String::new(), KeyMaker::default(), Vec::with_capacity(prints.len()));
+    let (mut maker, mut descriptions) = (KeyMaker::default(), Vec::with_capacity(prints.len()));
+    let mut alphabets = Vec::with_capacity(prints.len());
     layout.each_row(&job.store, task.number, |doc, head, text| {
         let ((text_hash, status), exemption) = (prints[descriptions.len()], exemptions.get(&doc));
         let is_spare = is_night
@@ -40,14 +36,14 @@ pub(super) fn keys(task: &mut Task) -> Result<()> {
             && matches!(exemption, Some(Exemption::Copy(..=SPARE_COPIES)));
         if status != Status::Ok || exemption.is_some() && !is_spare {
             descriptions.push(Default::default());
+            alphabets.push(None);
             let (key, is_copy) =
                 (KeyMaker::exact_key(text_hash, head.traits.within), matches!(exemption, Some(Exemption::Copy(_))));
             let is_archived = is_copy && is_night && layout.origin(doc) == Origin::Input;
             return if is_archived { spares.send(key.partition(shards), &(key.value(), doc)) } else { Ok(()) };
         }
         let _room = job.budget.reserve(4 * text.len(), || format!("the text of {}", head.id))?;
-        fold_into(text, &mut folded);
-        maker.make(&recipe, &folded, head.traits.within);
+        maker.make(&recipe, text, head.traits.within);
         let mark =
             Mark { signature: maker.signature, side: (head.traits.across & ((1 << Mark::SIDE_BITS) - 1)) as u32 };
         let exact = (is_night || !job.plan.collapses_copies() || !head.traits.fields.is_empty())
@@ -60,13 +56,15 @@ pub(super) fn keys(task: &mut Task) -> Result<()> {
             count += 1;
         }
         descriptions.push((mark, maker.keywords.clone()));
+        alphabets.push(if mark.is_of_a_title() { None } else { Alphabet::of(text) });
         if text.len() > 1 << 20 {
-            (folded, maker) = Default::default();
+            maker = KeyMaker::default();
         }
         Ok(())
     })?;
     task.report.count("keys", count);
     task.leave(&DESCRIPTIONS, &descriptions)?;
+    task.leave(&ALPHABETS, &alphabets)?;
     task.post(spares)?;
     task.post(postings)
 }
@@ -106,45 +104,4 @@ pub(super) fn block(task: &mut Task) -> Result<()> {
     task.report.count("hits", count);
     task.report.count("crowded_keys", lists.crowded);
     task.post(hits)
-}
-
-pub(super) fn prune(task: &mut Task) -> Result<()> {
-    let (job, layout, matches) = (task.job, task.layout, task.job.plan.settings.matches);
-    let docs = layout.shards[task.number].docs.clone();
-    let mut evidence = FxHashMap::<(DocId, DocId), Evidence>::default();
-    task.receive(&[Stage::Block], &HITS, |hit| {
-        evidence.entry((hit.doc, hit.earlier)).or_default().add(&hit);
-        Ok(())
-    })?;
-    let mut evidence: Vec<_> = evidence.into_iter().collect();
-    evidence.sort_unstable_by_key(|(pair, _)| *pair);
-    let index = job.revised_index()?;
-    let descriptions = if index.is_some() { job.left(Stage::Keys, task.number, &DESCRIPTIONS)? } else { Vec::new() };
-    let (mut candidates, mut found, mut capped) = (Vec::new(), Vec::new(), 0);
-    let mut slots = Default::default();
-    for pairs in evidence.chunk_by(|a, b| a.0.0 == b.0.0) {
-        let doc = pairs[0].0.0;
-        found.clear();
-        found.extend(pairs.iter().map(|&((_, earlier), evidence)| (earlier, evidence)));
-        if let Some(index) = index {
-            index.compare_marks(&mut found, &descriptions[(doc - docs.start) as usize].0, matches, &mut slots)?;
-        }
-        capped += u64::from(choose(&mut found, matches));
-        candidates
-            .extend((!found.is_empty()).then(|| (doc, found.iter().map(|&(earlier, _)| earlier).collect::<Vec<_>>())));
-    }
-    let mut earlier: Vec<DocId> = candidates.iter().flat_map(|(_, earlier)| earlier).copied().collect();
-    task.report.count("pairs_sharing_a_key", evidence.len() as u64);
-    task.report.count("candidates", earlier.len() as u64);
-    task.report.count("rows_with_more_matches", capped);
-    if job.plan.is_remote() {
-        earlier.retain(|doc| layout.origin(*doc) != Origin::Index && !docs.contains(doc));
-        earlier.sort_unstable();
-        earlier.dedup();
-        // The limit bounds the scoring task's memory; it reads any others one by one.
-        let mut wanted = task.outbox(&WANTED);
-        earlier.iter().take(2 * docs.count()).try_for_each(|&doc| wanted.send_to(doc, &(doc, task.number)))?;
-        task.post(wanted)?;
-    }
-    task.leave(&CANDIDATES, &candidates)
 }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::job::Job;
+use super::overlap::MAX_FORM_SENTENCES;
 use super::rounds::WAITING;
 use super::stage::Stage;
-use super::write::MAX_FORM_SENTENCES;
 use crate::cluster::MAX_ROUNDS;
 use crate::error::Result;
 use crate::output::{Record, StageRecord};

@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::index::{Index, Row};
 use crate::score::{Relation, Scorer};
 use crate::store::{Table, decode};
+use crate::text::Folder;
 
 /// Reads rows of this run by their numbers.
 pub(super) struct Fetcher<'a> {
@@ -109,11 +110,13 @@ impl<'a> Judge<'a> {
                         keeper.is_none() && index.changes.get(&former.doc).is_some_and(|change| change.was_revised)
                     })
                     .map(|former| former.id.clone());
+                let mut text = Vec::new();
+                Folder::default().fold(&row.text).pack(&mut text);
                 Contender {
                     party: row.party(),
                     rank: Vec::new(),
                     traits: row.traits.clone(),
-                    text: row.text.clone().into(),
+                    text: text.into(),
                     keeper,
                     released_from,
                 }
@@ -131,10 +134,10 @@ impl<'a> Judge<'a> {
         }
         let (mut a, mut b) = if x.claim() < y.claim() { (x, y) } else { (y, x) };
         let (text_a, text_b) = (text_in(&a.text)?, text_in(&b.text)?);
-        let _room = job
-            .budget
-            .reserve(Scorer::memory_for(text_a, text_b), || format!("comparing {} with {}", a.party.id, b.party.id))?;
-        let mut verdict = self.scorer.compare(text_a, text_b);
+        let _room = job.budget.reserve(Scorer::memory_for(text_a.text, text_b.text), || {
+            format!("comparing {} with {}", a.party.id, b.party.id)
+        })?;
+        let mut verdict = self.scorer.compare_folded([text_a, text_b]);
         if verdict.relation == Relation::Different {
             return Ok(None);
         }

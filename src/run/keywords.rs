@@ -5,7 +5,6 @@ use super::task::Task;
 use crate::error::Result;
 use crate::keywords::{Ranker, Terms};
 use crate::output::PartWriter;
-use crate::text::fold_into;
 
 pub(super) fn write(task: &mut Task) -> Result<()> {
     let (job, layout) = (task.job, task.layout);
@@ -13,13 +12,12 @@ pub(super) fn write(task: &mut Task) -> Result<()> {
         return Ok(());
     };
     let mut part = PartWriter::new(layout.tables.keywords(&[])?.schema())?;
-    let (mut folded, mut terms, mut ranker) = (String::new(), Terms::default(), Ranker::default());
+    let (mut terms, mut ranker) = (Terms::default(), Ranker::default());
     for shard in layout.parts[task.number].clone() {
         let mut rows = Vec::new();
-        layout.each_row(&job.store, shard, |_, head, text| {
-            let _room = job.budget.reserve(6 * text.len(), || format!("the text of {}", head.id))?;
-            fold_into(text, &mut folded);
-            terms.count(&job.language, &folded, std::slice::from_ref(&(0..folded.len())), true);
+        layout.each_row(&job.store, shard, |_, head, folded| {
+            let _room = job.budget.reserve(6 * folded.len(), || format!("the text of {}", head.id))?;
+            terms.count(&job.language, folded, std::slice::from_ref(&(0..folded.len())), true);
             let keywords = ranker.rank(&terms, rarities, job.plan.settings.keywords, *top);
             let _: () = rows.push((
                 head.id,

@@ -15,6 +15,7 @@ use crate::error::{Error, Result};
 use crate::input::portable;
 use crate::output::Tables;
 use crate::store::{Receipt, Store, Table, decode};
+use crate::text::Folded;
 
 /// What a row costs a task beside its text: its keys, mostly.
 pub(super) const ROW_BYTES: u64 = 400;
@@ -25,7 +26,7 @@ const LOCAL_SHARDS: u64 = 128;
 const DISTRIBUTED_SHARDS: u64 = 8;
 const PART_BYTES: u64 = 8 << 20;
 
-/// Some consecutive rows in one blob: a table of texts, one of heads, and one of batches of carried columns.
+/// Some consecutive rows in one blob: a table of folded texts, one of heads, and one of batches of carried columns.
 #[derive(Clone, BorshSerialize, BorshDeserialize)]
 pub(super) struct Chunk {
     pub blob: Receipt,
@@ -56,8 +57,8 @@ impl Chunk {
 }
 
 /// The text in a cell of a chunk.
-pub(super) fn text_in(cell: &Bytes) -> Result<&str> {
-    simdutf8::basic::from_utf8(cell).map_err(|_| Error::failed("a work file is damaged; run the command again"))
+pub(super) fn text_in(cell: &Bytes) -> Result<Folded<'_>> {
+    Folded::unpack(cell).ok_or_else(|| Error::failed("a work file is damaged; run the command again"))
 }
 
 /// The rows that one task works on.
@@ -201,7 +202,7 @@ impl Layout {
         (chunk, (doc - self.starts[chunk]) as usize)
     }
 
-    /// Calls `visit` with each row of a shard, in order.
+    /// Calls `visit` with each row of a shard and its folded text, in order.
     pub fn each_row(
         &self,
         store: &Store,
@@ -211,7 +212,7 @@ impl Layout {
         for chunk in self.shards[shard].chunks.clone() {
             let texts = self.chunks[chunk].texts(store)?.load()?;
             for (row, head) in self.chunks[chunk].all_heads(store)?.into_iter().enumerate() {
-                visit(self.starts[chunk] + row as u64, head, text_in(&texts.cell(row)?)?)?;
+                visit(self.starts[chunk] + row as u64, head, text_in(&texts.cell(row)?)?.text)?;
             }
         }
         Ok(())

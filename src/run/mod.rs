@@ -14,6 +14,7 @@ mod overlap;
 mod plan;
 mod prepare;
 mod progress;
+mod prune;
 mod read;
 mod rounds;
 mod scoring;

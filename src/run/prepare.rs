@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::index::Knowledge;
 use crate::keywords::{Method, Rarities, Sample, Statistics, Terms};
 use crate::score::{Recurring, Sightings};
-use crate::text::{exact_hash, fold_into, mix, word_hash};
+use crate::text::{exact_hash, mix, word_hash};
 
 /// Words are counted in a thirty-second of the text, within these bounds, and in no more than the start of a book.
 const SAMPLE_BYTES: std::ops::RangeInclusive<u64> = 2 << 20..=16 << 20;
@@ -36,15 +36,10 @@ pub(super) fn normalise(task: &mut Task) -> Result<()> {
     let (edge_step, infers_form) =
         ((layout.rows() / BOILERPLATE_DOCUMENTS).max(1), settings.passages && job.plan.template.is_none());
     let (mut sample, mut sightings, mut prints) = (Sample::default(), Sightings::default(), Vec::new());
-    let (mut folded, mut terms, mut spans, mut by_id) =
-        (String::new(), Terms::default(), Vec::new(), task.outbox(&BY_ID));
-    layout.each_row(&job.store, task.number, |doc, head, text| {
+    let (mut terms, mut spans, mut by_id) = (Terms::default(), Vec::new(), task.outbox(&BY_ID));
+    layout.each_row(&job.store, task.number, |doc, head, folded| {
         // By hash, since every tenth row may well be of one kind.
         let is_sampled = |step: u64| mix(doc - layout.reference.start, 10).is_multiple_of(step);
-        if !is_dedup && !is_sampled(word_step) {
-            return Ok(());
-        }
-        fold_into(text, &mut folded);
         let start = &folded[..folded.floor_char_boundary(SAMPLE_BYTES_PER_DOCUMENT)];
         if settings.keywords != Method::None && is_sampled(word_step) && !folded.is_empty() {
             terms.count(&job.language, start, std::slice::from_ref(&(0..start.len())), !is_dedup);
@@ -54,13 +49,13 @@ pub(super) fn normalise(task: &mut Task) -> Result<()> {
             return Ok(());
         }
         if is_sampled(edge_step) {
-            sightings.add_edges(&folded, &mut spans);
+            sightings.add_edges(folded, &mut spans);
         }
         if infers_form && is_sampled(form_step) {
             sightings.add_clauses(start);
         }
         let status = if head.status == Status::Ok && folded.is_empty() { Status::Empty } else { head.status };
-        let (id, text) = (head.id.hash(), if status == Status::Ok { exact_hash(&folded) } else { status as u128 });
+        let (id, text) = (head.id.hash(), if status == Status::Ok { exact_hash(folded) } else { status as u128 });
         prints.push((text, status));
         // Rows whose fields differ may score under the threshold, so neither can stand for the other.
         let group = head.traits.fields.iter().fold(head.traits.within, |group, field| mix(group, word_hash(field)));

@@ -1,4 +1,4 @@
-//! The first stage: reads the inputs into chunks.
+//! The first stage: reads the inputs into chunks, and folds their texts.
 //!
 //! Open readers circulate through a bounded channel. A worker takes one, pulls a chunk's worth of batches, hands the
 //! reader back and only then builds the chunk. So one huge row group keeps every worker busy, and nothing piles up.
@@ -24,6 +24,7 @@ use crate::error::{Error, Result};
 use crate::input::{self, Batch, Batches, Format, RowReader, STATUS_COLUMN, Wanted, batch_of, column, portable, unify};
 use crate::keywords::Method;
 use crate::store::{TableWriter, append, decode, encode};
+use crate::text::Folder;
 
 /// A chunk weighs about this much; more where each costs a request.
 const CHUNK_BYTES: u64 = 1 << 20;
@@ -176,9 +177,11 @@ fn build(job: &Job, name: String, wanted: &Wanted, batches: Vec<Placed>) -> Resu
     let [mut texts, mut heads, mut carried]: [TableWriter; 3] = Default::default();
     let (bytes, rows) =
         batches.iter().fold((0, 0), |(bytes, rows), (.., batch)| (bytes + batch.bytes, rows + batch.rows));
-    let _room =
-        job.budget.reserve(bytes.min(crate::document::MAX_TEXT_BYTES), || plan.files[batches[0].0].shown.clone())?;
-    texts.bytes.reserve(bytes.min(64 << 20) + rows * 80);
+    let _room = job
+        .budget
+        .reserve(4 * bytes.min(crate::document::MAX_TEXT_BYTES), || plan.files[batches[0].0].shown.clone())?;
+    texts.bytes.reserve(bytes.min(64 << 20) / 16 * 19 + rows * 80);
+    let (mut folder, mut text_bytes) = (Folder::default(), 0);
     let (carry, mut carried_batches) = (if wanted.is_reference { &[][..] } else { &plan.settings.carry }, 0);
     for (number, first_row, batch) in batches {
         let (file, batch) = (&plan.files[number], batch.columns()?);
@@ -190,7 +193,9 @@ fn build(job: &Job, name: String, wanted: &Wanted, batches: Vec<Placed>) -> Resu
                 columns.has_bad_text |= head.status == Status::Unreadable && file.format == Format::Parquet;
                 append(&mut heads.bytes, &head);
                 heads.end_cell();
-                texts.push(text.as_bytes());
+                folder.fold(text).pack(&mut texts.bytes);
+                texts.end_cell();
+                text_bytes += text.len() as u64;
             },
         )?;
         // A Parquet file's first batch is empty, and has the types that the file declares.
@@ -218,7 +223,7 @@ fn build(job: &Job, name: String, wanted: &Wanted, batches: Vec<Placed>) -> Resu
             carried_batches += 1;
         }
     }
-    let (text_bytes, mut bytes) = (texts.bytes.len() as u64, texts.finish());
+    let mut bytes = texts.finish();
     let heads_start = bytes.len() as u64;
     bytes.extend(heads.finish());
     let heads: Range<u64> = heads_start..bytes.len() as u64;

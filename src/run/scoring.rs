@@ -1,41 +1,32 @@
-//! The stage that scores the candidates, and the one that fetches their texts ahead of it.
+//! The stage that scores the candidates.
 
-use super::block::CANDIDATES;
-use super::judge::{Fetcher, Judge};
+use super::judge::Judge;
 use super::overlap::COVERED;
+use super::prune::{CANDIDATES, PARCELS};
 use super::rounds::{MESSAGES, link};
 use super::stage::Stage;
 use super::task::{Channel, Task};
+use crate::blocking::choose;
 use crate::document::{DocId, Origin, Pair};
 use crate::error::Result;
 
-/// A row, and a task that will score it.
-pub(super) const WANTED: Channel<(DocId, usize)> = Channel::new("wanted");
-pub(super) const PARCELS: Channel<(DocId, [Vec<u8>; 2])> = Channel::new("parcels");
 /// The related pairs, each under the later of its rows.
 pub(super) const RELATED: Channel<(DocId, Pair)> = Channel::new("related");
 pub(super) const LINKS: &str = "links";
 
-pub(super) fn gather(task: &mut Task) -> Result<()> {
-    let (mut fetcher, mut parcels) = (Fetcher::new(task), task.outbox(&PARCELS));
-    task.receive(&[Stage::Prune], &WANTED, |(doc, by)| {
-        parcels.send(by, &(doc, [fetcher.cell(doc, 0)?.into(), fetcher.cell(doc, 1)?.into()]))
-    })?;
-    task.post(parcels)
-}
-
 pub(super) fn score(task: &mut Task) -> Result<()> {
-    let mut judge = Judge::new(task)?;
-    task.receive(&[Stage::Gather], &PARCELS, |(doc, cells)| {
+    let (mut judge, settings) = (Judge::new(task)?, &task.job.plan.settings);
+    task.receive(&[Stage::Sift], &PARCELS, |(doc, cells)| {
         Ok(_ = judge.fetcher.parcels.insert(doc, cells.map(Into::into)))
     })?;
     let (mut related, mut messages, mut covered) =
         (task.outbox(&RELATED), task.outbox(&MESSAGES), task.outbox(&COVERED));
     let (mut scored, mut listed, mut links, mut tried) = (0, 0, 0, Vec::new());
-    for (doc, candidates) in task.job.left(Stage::Prune, task.number, &CANDIDATES)? {
+    for (doc, mut candidates) in task.inbox(task.number, &[Stage::Prune, Stage::Sift], &CANDIDATES)? {
+        choose(&mut candidates, settings.matches, settings.passages);
         let Some(row) = judge.fetch(doc)? else { continue };
         tried.clear();
-        for candidate in candidates {
+        for (candidate, _) in candidates {
             let mut earlier = judge.fetch(candidate)?;
             // A row of the index that was dropped only points the way to its keeper.
             if let Some(keeper) = earlier

@@ -3,7 +3,7 @@
 use super::job::Job;
 use super::plan::Goal;
 use super::task::Task;
-use super::{archive, block, identity, kept, keywords, prepare, rounds, scoring, tally, write};
+use super::{archive, block, identity, kept, keywords, prepare, prune, rounds, scoring, tally, write};
 use crate::cluster::MAX_ROUNDS;
 use crate::error::Result;
 
@@ -28,8 +28,8 @@ pub enum Stage {
     Block,
     /// Keeps each row's best candidates.
     Prune,
-    /// Sends texts to the tasks that will score them, where reading them one by one would be slow.
-    Gather,
+    /// Compares the alphabets of the doubtful ones.
+    Sift,
     /// Scores the candidates.
     Score,
     /// Introduces each row's better matches to the best of them.
@@ -60,7 +60,7 @@ impl Stage {
             return vec![Read, Normalise, Statistics, Keywords];
         }
         let matching =
-            [Read, Normalise, Statistics, Ids, Release, Copies, Keys, Block, Prune, Gather, Score, Introduce, Rescore];
+            [Read, Normalise, Statistics, Ids, Release, Copies, Keys, Block, Prune, Sift, Score, Introduce, Rescore];
         matching.into_iter().chain((0..MAX_ROUNDS).map(Cluster)).chain([Settle, Tally, Write, Archive, Kept]).collect()
     }
 
@@ -75,7 +75,7 @@ impl Stage {
             Self::Statistics => 2,
             Self::Release => only_if(job.counted(Self::Ids, identity::REVISED) > 0, 1),
             Self::Copies => only_if(job.plan.collapses_copies(), shards),
-            Self::Gather => only_if(job.plan.is_remote(), shards),
+            Self::Sift => only_if(job.counted(Self::Prune, prune::ASKED) > 0, shards),
             Self::Introduce | Self::Cluster(0) => only_if(job.counted(Self::Score, scoring::LINKS) > 0, shards),
             Self::Rescore => only_if(job.counted(Self::Introduce, rounds::INTRODUCTIONS) > 0, shards),
             Self::Cluster(round) => only_if(job.counted(Self::Cluster(round - 1), rounds::WAITING) > 0, shards),
@@ -97,8 +97,8 @@ impl Stage {
             Self::Copies => identity::copies(task),
             Self::Keys => block::keys(task),
             Self::Block => block::block(task),
-            Self::Prune => block::prune(task),
-            Self::Gather => scoring::gather(task),
+            Self::Prune => prune::prune(task),
+            Self::Sift => prune::sift(task),
             Self::Score => scoring::score(task),
             Self::Introduce => rounds::introduce(task),
             Self::Rescore => rounds::rescore(task),
@@ -120,7 +120,8 @@ impl Stage {
             Self::Copies => &[identity::BY_TEXT.name],
             Self::Block => &[block::POSTINGS.name],
             Self::Prune => &[block::HITS.name],
-            Self::Score => &[block::CANDIDATES.name, scoring::PARCELS.name],
+            Self::Sift => &[block::ALPHABETS.name, prune::INQUIRIES.name],
+            Self::Score => &[prune::CANDIDATES.name, prune::PARCELS.name],
             Self::Tally => &[tally::MEMBERS.name],
             _ => &[],
         }

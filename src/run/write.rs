@@ -24,8 +24,6 @@ use crate::input::conform;
 use crate::output::{DocumentRow, PartWriter, Tables};
 use crate::store::encode;
 
-/// `run.json` shows this many sentences of a form.
-pub(super) const MAX_FORM_SENTENCES: usize = 300;
 /// The ignored wording is collected from the first rows of each chunk, since a form is in most.
 const ROWS_SHOWING_FORM: usize = 50;
 
@@ -172,23 +170,16 @@ pub(super) fn write(task: &mut Task) -> Result<()> {
             let mut rates = vec![None; rows.len()];
             for (at, Finished { row, mark, is_new, covered, .. }) in rows.iter_mut().enumerate() {
                 let Some(cell) = texts.as_ref().map(|texts| texts.cell(at)).transpose()? else { break };
-                let shows_form = at < ROWS_SHOWING_FORM && form.len() < MAX_FORM_SENTENCES;
-                if tables.is_audit && row.status == Status::Ok && covered.is_empty() && !shows_form {
-                    rates[at] = Some(0.0);
-                } else if tables.is_audit && row.status == Status::Ok {
-                    rates[at] =
-                        Some(overlap::rate(text_in(&cell)?, covered.clone(), &job.corpus()?.recurring, |sentence| {
-                            form.extend(
-                                (form.len() < MAX_FORM_SENTENCES
-                                    && shows_form
-                                    && !form.iter().any(|known| known == sentence))
-                                .then(|| sentence.to_owned()),
-                            );
-                        }));
+                if tables.is_audit && row.status == Status::Ok {
+                    let (text, recurring) = (text_in(&cell)?, &job.corpus()?.recurring);
+                    rates[at] = Some(overlap::rate(text, covered.clone(), recurring));
+                    if at < ROWS_SHOWING_FORM {
+                        overlap::collect_form(text, recurring, &mut form);
+                    }
                 }
                 if job.index.is_some() && *is_new {
                     archived.add(
-                        &Row { text: text_in(&cell)?.to_owned(), covered: std::mem::take(covered), ..row.clone() },
+                        &Row { text: text_in(&cell)?.original(), covered: std::mem::take(covered), ..row.clone() },
                         *mark,
                     )?;
                     for key in [id_key(row.id.hash())]

@@ -39,6 +39,11 @@ impl<'a> Pair<'a> {
             .map_or(Excuse::None, |found| found.excuse)
     }
 
+    /// Whether there are words, and all stand in sentences that the other text has too.
+    fn are_echoes(&self, side: usize, words: &[Token]) -> bool {
+        !words.is_empty() && words.iter().all(|token| self.excuse_at(side, token.start) == Excuse::Echo)
+    }
+
     /// Whether a word lies inside a passage that the other text has somewhere. At a passage's very ends, a word
     /// may be the head or tail of another: 5 of 50.
     fn is_in_shared_passage(&self, side: usize, token: &Token) -> bool {
@@ -131,7 +136,11 @@ impl<'a> Pair<'a> {
     pub fn enter(&self, unit: &Unit, links: &Links<'a>, ledger: &mut Ledger) -> Signals {
         let mut reader = Reader::new(links);
         let order = order::read(links);
-        for exchange in &order.exchanges {
+        // Sentences that both texts have word for word only seem to differ where a text repeats itself.
+        let is_echo = |exchange: &&order::Exchange| {
+            (0..2).all(|side| self.are_echoes(side, &links.tokens[side][exchange.words[side].clone()]))
+        };
+        for exchange in order.exchanges.iter().filter(|exchange| exchange.is_clear || !is_echo(exchange)) {
             let force = if exchange.is_clear {
                 Force::Firm
             } else if exchange.is_adjacent {
@@ -178,6 +187,7 @@ impl<'a> Pair<'a> {
             grams.shares(&codes[side])
         });
         let signals = Signals::measure(links, &order, &findings, spelling);
+        ledger.asks_otherwise = signals.ask_otherwise();
         let len = [0, 1].map(|side| self.content_len(unit, side));
         for (side, len) in len.into_iter().enumerate() {
             let words = || links.tokens[side].iter().zip(&links.standings[side]);
@@ -207,11 +217,7 @@ impl<'a> Pair<'a> {
     fn traded_headings(&self, links: &Links<'a>, ledger: &mut Ledger) {
         let mut reader = Reader::new(links);
         for gap in &links.gaps {
-            let is_echo = |side: usize| {
-                let words = &links.tokens[side][gap[side].clone()];
-                !words.is_empty() && words.iter().all(|token| self.excuse_at(side, token.start) == Excuse::Echo)
-            };
-            if is_echo(0) && is_echo(1) {
+            if (0..2).all(|side| self.are_echoes(side, &links.tokens[side][gap[side].clone()])) {
                 reader.record(Kind::Role, Force::Firm, 0, gap[0].clone(), gap[1].clone());
             }
         }

@@ -5,6 +5,7 @@ use super::ledger::{Ledger, Regime};
 use super::passages::Locator;
 use super::units::SHORT;
 use super::{Difference, Kind, Relation, Verdict};
+use crate::text::Folded;
 
 /// The least score of a pair that is surely a duplicate, and so the default threshold. All other pairs score less.
 pub const SURE: f32 = 0.8;
@@ -19,7 +20,7 @@ pub(super) const MAX_DIFFERENCES: usize = 5;
 const MAX_SHOWN_BYTES: usize = 120;
 
 /// The verdict on a pair that the screen settled. Its texts have `len` symbols, and `shared` in passages.
-pub(super) fn estimate(len: [usize; 2], shared: usize, changed: &[Finding], originals: [&str; 2]) -> Verdict {
+pub(super) fn estimate(len: [usize; 2], shared: usize, changed: &[Finding], originals: [Folded; 2]) -> Verdict {
     let [coverage_a, coverage_b] = len.map(|len| (shared as f32 / len as f32).min(1.0));
     let relation = match shared {
         _ if !changed.is_empty() && coverage_a.min(coverage_b) >= MIN_VARIANT_COVERAGE => Relation::Variant,
@@ -41,9 +42,9 @@ pub(super) fn conclude(
     regime: Regime,
     is_complete: bool,
     shared_len: usize,
-    texts: [&str; 2],
-    originals: [&str; 2],
+    originals: [Folded; 2],
 ) -> Verdict {
+    let texts = originals.map(|folded| folded.text);
     let mut conflicts = ledger.conflicts(regime, texts);
     let has_own = [0, 1].map(|side| ledger.has_own_content(side, regime));
     let [similarity, semantic, structure, word_order] = ledger.measures();
@@ -121,7 +122,7 @@ pub(super) fn conclude(
 }
 
 /// The first few different conflicts, in the users' own characters.
-fn describe(conflicts: &[&Finding], originals: [&str; 2]) -> Vec<Difference> {
+fn describe(conflicts: &[&Finding], originals: [Folded; 2]) -> Vec<Difference> {
     if conflicts.is_empty() {
         return Vec::new();
     }
@@ -134,7 +135,9 @@ fn describe(conflicts: &[&Finding], originals: [&str; 2]) -> Vec<Difference> {
     let reach = |side: usize| distinct.iter().map(|finding| finding.spans[side].end).max().unwrap_or(0);
     let mut locators = [0, 1].map(|side| Locator::new(originals[side], reach(side)));
     let described = distinct.iter().map(|finding| {
-        let [(a, place_a), (b, place_b)] = [0, 1].map(|side| locators[side].locate(finding.spans[side].clone()));
+        let [ours, theirs] = &mut locators;
+        let [(a, place_a), (b, place_b)] =
+            [ours.locate(finding.spans[0].clone()), theirs.locate(finding.spans[1].clone())];
         Difference { kind: finding.kind, a: a.to_owned(), b: b.to_owned(), places: [place_a, place_b] }
     });
     described.collect()

@@ -84,6 +84,8 @@ pub(super) struct Ledger {
     pub harmless: usize,
     /// Whether both texts are just a question, which states nothing that a small word could change.
     pub is_question: bool,
+    /// Whether, if so, they are put too differently for that.
+    pub asks_otherwise: bool,
     /// Whether both texts have full stops, which headlines and titles lack.
     pub is_prose: bool,
     /// The figures of the sentences that differ.
@@ -234,7 +236,8 @@ impl Ledger {
             conflicts.clear();
         }
         let could_be_garbled = |finding: &&Finding| {
-            finding.force == Force::Plain && finding.spans[0].len().abs_diff(finding.spans[1].len()) <= 6
+            let excess = finding.spans[0].len().abs_diff(finding.spans[1].len());
+            finding.force == Force::Plain && excess <= 6 || finding.force == Force::Suspect && excess == 0
         };
         if regime == Regime::Garbled
             && conflicts.len() <= (self.slips.len() + 2 * self.garbled) / SLIPS_PER_ACCIDENT
@@ -287,7 +290,7 @@ impl Ledger {
                 let cost = |finding: &Finding| if finding.force == Force::Suspect { 2 } else { 1 };
                 let is_sentence = self.len[0].min(self.len[1]) >= MIN_SENTENCE && self.is_prose;
                 let allowance = if self.is_question {
-                    3 + self.harmless
+                    usize::from(!self.asks_otherwise) * (3 + self.harmless)
                 } else {
                     usize::from(is_sentence) * if self.verbatim > 0 { self.harmless / 2 } else { self.harmless * 3 }
                 };

@@ -134,7 +134,7 @@ pub(super) fn read(links: &Links) -> Order {
     }
     if order.exchanges.iter().all(|exchange| exchange.is_adjacent) {
         let traded = traded_roles(links, &linked).or_else(|| traded_figures(links, &linked));
-        order.exchanges.extend(traded.or_else(|| refilled_place(links)));
+        order.exchanges.extend(traded.or_else(|| refilled_place(links)).or_else(|| changed_conjunct(links, &linked)));
     }
     order
 }
@@ -215,6 +215,20 @@ fn traded_figures(links: &Links, linked: &[(usize, usize)]) -> Option<Exchange> 
         is_clear: (0..2).all(|side| links.open(side).all(|at| links.tokens[side][at].is_free())),
         is_adjacent: false,
         weight: ours[x.0].weight.min(ours[y.0].weight),
+    })
+}
+
+/// A noun that passes a conjunction which nothing passes the other way, and so belongs to another of the things
+/// that it joins: 企业改革与治理结构 is not 企业与治理结构改革.
+fn changed_conjunct(links: &Links, linked: &[(usize, usize)]) -> Option<Exchange> {
+    let ours = &links.tokens[0];
+    let conjunctions = (0..ours.len()).filter(|&at| ours[at].is(Classes::COORDINATOR));
+    conjunctions.filter_map(|at| Some((at, links.standings[0][at].link?))).find_map(|(at, link)| {
+        let mut passers = linked.iter().filter(|word| (word.0 < at) != (word.1 < link));
+        let &(word, there) =
+            passers.next().filter(|word| ours[word.0].part.is_nominal() && passers.next().is_none())?;
+        let words = [word.min(at)..word.max(at) + 1, there.min(link)..there.max(link) + 1];
+        Some(Exchange { words, is_clear: false, is_adjacent: true, weight: 0.0 })
     })
 }
 

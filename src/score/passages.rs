@@ -6,7 +6,7 @@ use super::Recurring;
 use super::side::Side;
 use super::tiles::Tiling;
 use super::units::LONG_TILE;
-use crate::text::{Origin, Span, is_punctuation, sentence_at, sentences};
+use crate::text::{Folded, Origin, Span, is_punctuation, sentence_at, sentences};
 
 /// Tiles this close together, in both texts, are one passage with a small edit in it.
 const MAX_EDIT: usize = 24;
@@ -78,28 +78,27 @@ pub(super) fn span(side: &Side, folded: &str, symbols: Range<usize>) -> Span {
 }
 
 /// Finds folded spans in an original text, as characters and as code points.
-pub(super) struct Locator<'a> {
-    original: &'a str,
-    origin: Origin<'a>,
+pub(super) struct Locator {
+    origin: Origin,
     /// The last place counted, in bytes and in code points. Spans come mostly in order.
     cursor: (usize, usize),
 }
 
-impl<'a> Locator<'a> {
+impl Locator {
     /// A locator of spans that end by folded byte `reach`.
-    pub fn new(original: &'a str, reach: usize) -> Self {
-        Self { original, origin: Origin::up_to(original, reach), cursor: (0, 0) }
+    pub fn new(text: Folded, reach: usize) -> Self {
+        Self { origin: Origin::up_to(text, reach), cursor: (0, 0) }
     }
 
-    pub fn locate(&mut self, span: Span) -> (&'a str, Range<u32>) {
+    pub fn locate(&mut self, span: Span) -> (&str, Range<u32>) {
         let bytes = self.origin.range(span);
         let (byte, point) = self.cursor;
         let start = match bytes.start >= byte {
-            true => point + self.original[byte..bytes.start].chars().count(),
-            false => point - self.original[bytes.start..byte].chars().count(),
+            true => point + self.origin.original[byte..bytes.start].chars().count(),
+            false => point - self.origin.original[bytes.start..byte].chars().count(),
         };
         self.cursor = (bytes.start, start);
-        let text = &self.original[bytes];
+        let text = &self.origin.original[bytes];
         (text, start as u32..(start + text.chars().count()) as u32)
     }
 }

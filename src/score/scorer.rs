@@ -14,10 +14,13 @@ use super::tiles::Tiling;
 use super::units::{self, MAX_REWRITE, SHORT, Unit};
 use super::{Passage, Recurring, Relation, Signals, Verdict};
 use crate::lexicon::Language;
-use crate::text::{exact_hash, fold_into, word_hash};
+use crate::text::{Folded, Folder, exact_hash, word_hash};
 
 /// Unrelated words share about a fifth of their character pairs with a text; these many say it has them.
 const MIN_PAIRS_ELSEWHERE: f32 = 0.62;
+
+/// Buffers that longer texts have grown are given back.
+const MAX_HELD_BYTES: usize = 1 << 20;
 
 /// Compares pairs of texts, reusing its buffers.
 pub struct Scorer<'a> {
@@ -29,9 +32,9 @@ pub struct Scorer<'a> {
     pub measures_unrelated: bool,
     /// The signals of the last unit that was analysed, which for short texts are those of the pair.
     pub last_signals: Option<Signals>,
-    /// The hashes of the texts that `folded` and `sides` hold. A row meets its candidates one after another.
+    /// The hashes of the texts that `sides` hold. A row meets its candidates one after another.
     held: [u64; 2],
-    folded: [String; 2],
+    folders: [Folder; 2],
     sides: [Side; 2],
     tiling: Tiling,
     grams: Grams,
@@ -40,7 +43,7 @@ pub struct Scorer<'a> {
 impl<'a> Scorer<'a> {
     /// A scorer that takes `recurring` for the corpus's boilerplate.
     pub fn new(language: &'a Language, recurring: &'a Recurring) -> Self {
-        let (held, folded, sides, tiling, grams) = Default::default();
+        let (held, folders, sides, tiling, grams) = Default::default();
         Self {
             language,
             recurring,
@@ -48,7 +51,7 @@ impl<'a> Scorer<'a> {
             measures_unrelated: true,
             last_signals: None,
             held,
-            folded,
+            folders,
             sides,
             tiling,
             grams,
@@ -63,40 +66,41 @@ impl<'a> Scorer<'a> {
 
     /// Judges two texts as the user wrote them.
     pub fn compare(&mut self, a: &str, b: &str) -> Verdict {
-        self.last_signals = None;
-        let hashes = [a, b].map(word_hash);
-        if hashes[0] == self.held[1] || hashes[1] == self.held[0] {
-            self.turn();
-        }
-        for (side, text) in
-            [a, b].into_iter().enumerate().filter(|&(side, _)| hashes[side] != self.held[side]).collect::<Vec<_>>()
-        {
-            fold_into(text, &mut self.folded[side]);
-            self.sides[side].symbols.read(&self.folded[side]);
-            self.sides[side].is_known_whole = false;
-        }
-        self.held = hashes;
-        // Reading in a fixed order makes the verdict the same whichever text comes first.
-        let verdict = if self.folded[0] > self.folded[1] {
-            self.turn();
-            self.compare_folded([b, a], self.recurring.has_form()).reversed()
-        } else {
-            self.compare_folded([a, b], self.recurring.has_form())
-        };
-        if a.len() + b.len() > 1 << 20 {
-            (self.held, self.folded, self.sides, self.tiling, self.grams) = Default::default();
+        let [mut first, mut second] = std::mem::take(&mut self.folders);
+        let verdict = self.compare_folded([first.fold(a), second.fold(b)]);
+        if a.len() + b.len() <= MAX_HELD_BYTES {
+            self.folders = [first, second];
         }
         verdict
     }
 
-    fn turn(&mut self) {
-        self.held.reverse();
-        self.folded.reverse();
-        self.sides.reverse();
+    /// Judges two texts that are folded already.
+    pub fn compare_folded(&mut self, mut texts: [Folded; 2]) -> Verdict {
+        self.last_signals = None;
+        // Reading in a fixed order makes the verdict the same whichever text comes first.
+        let is_reversed = texts[0].text > texts[1].text;
+        if is_reversed {
+            texts.reverse();
+        }
+        let hashes = texts.map(|folded| word_hash(folded.text));
+        if hashes[0] == self.held[1] || hashes[1] == self.held[0] {
+            self.held.reverse();
+            self.sides.reverse();
+        }
+        for side in (0..2).filter(|&side| hashes[side] != self.held[side]) {
+            self.sides[side].symbols.read(texts[side].text);
+            self.sides[side].is_known_whole = false;
+        }
+        self.held = hashes;
+        let verdict = self.compare_read(texts, self.recurring.has_form());
+        if texts[0].text.len() + texts[1].text.len() > MAX_HELD_BYTES {
+            (self.held, self.sides, self.tiling, self.grams) = Default::default();
+        }
+        if is_reversed { verdict.reversed() } else { verdict }
     }
 
-    fn compare_folded(&mut self, originals: [&str; 2], leaves_out_form: bool) -> Verdict {
-        let [a, b] = &self.folded;
+    fn compare_read(&mut self, originals: [Folded; 2], leaves_out_form: bool) -> Verdict {
+        let texts @ [a, b] = originals.map(|folded| folded.text);
         let has_same_symbols = self.sides[0].symbols.codes == self.sides[1].symbols.codes;
         let is_exact = !a.is_empty()
             && self.sides[0].symbols.len().abs_diff(self.sides[1].symbols.len()) < 8 + a.len() / 64
@@ -112,7 +116,7 @@ impl<'a> Scorer<'a> {
             return verdict.clone();
         }
         let mut had_form = false;
-        for (side, folded) in self.sides.iter_mut().zip(&self.folded) {
+        for (side, folded) in self.sides.iter_mut().zip(texts) {
             had_form |=
                 side.leave_out(folded, leaves_out_form.then_some(|sentence: &str| self.recurring.is_form(sentence)));
         }
@@ -131,11 +135,11 @@ impl<'a> Scorer<'a> {
             verdict.passages = self.locate(&shared, originals);
         }
         if had_form {
-            let cut = self.sides.iter_mut().zip(&self.folded).filter(|(side, _)| !side.is_known_whole);
+            let cut = self.sides.iter_mut().zip(texts).filter(|(side, _)| !side.is_known_whole);
             cut.for_each(|(side, folded)| side.symbols.read(folded));
             // What is written into a form's blanks is no overlap, but it is a fact, and dropping a text must not lose it.
             if verdict.relation.is_duplicate() || matches!(verdict.relation, Relation::Contains | Relation::Similar) {
-                let whole = self.compare_folded(originals, false);
+                let whole = self.compare_read(originals, false);
                 let score = if whole.relation.is_duplicate() { whole.score } else { whole.score.min(verdict.score) };
                 return Verdict { score, passages: verdict.passages, ..whole };
             }
@@ -143,35 +147,34 @@ impl<'a> Scorer<'a> {
         verdict
     }
 
-    fn locate(&self, shared: &[[Range<usize>; 2]], originals: [&str; 2]) -> Vec<Passage> {
+    fn locate(&self, shared: &[[Range<usize>; 2]], originals: [Folded; 2]) -> Vec<Passage> {
         let mut locators = [0, 1].map(|side| {
             let last = shared.iter().map(|passage| passage[side].end).max();
-            let reach = last.map_or(0, |end| passages::span(&self.sides[side], &self.folded[side], end - 1..end).end);
+            let reach = last.map_or(0, |end| passages::span(&self.sides[side], originals[side].text, end - 1..end).end);
             Locator::new(originals[side], reach)
         });
         let parts = shared.iter().flat_map(|passage| passages::unbroken(&self.sides, passage));
         let located = parts.map(|passage| {
             let [a, b] = [0, 1].map(|side| {
-                locators[side].locate(passages::span(&self.sides[side], &self.folded[side], passage[side].clone())).1
+                locators[side].locate(passages::span(&self.sides[side], originals[side].text, passage[side].clone())).1
             });
             Passage { start_a: a.start, end_a: a.end, start_b: b.start, end_b: b.end }
         });
         located.collect()
     }
 
-    fn judge(&mut self, shared: &mut Vec<[Range<usize>; 2]>, originals: [&str; 2]) -> Verdict {
-        let (len, texts) =
-            ([0, 1].map(|side| self.sides[side].symbols.len()), [self.folded[0].as_str(), self.folded[1].as_str()]);
+    fn judge(&mut self, shared: &mut Vec<[Range<usize>; 2]>, originals: [Folded; 2]) -> Verdict {
+        let (len, texts) = ([0, 1].map(|side| self.sides[side].symbols.len()), originals.map(|folded| folded.text));
         let (shorter, longer) = (len[0].min(len[1]), len[0].max(len[1]));
         shared.retain(|passage| passages::says_something(&self.sides[0], texts[0], &passage[0], self.recurring));
         let (shared_len, literal) =
             (shared.iter().map(|passage| passage[0].len()).sum::<usize>(), self.tiling.literal());
         let is_whole = longer <= SHORT || longer <= MAX_REWRITE && shared_len * 2 < shorter && shorter * 2 > longer;
         let screen = Screen { texts, sides: &self.sides, tiling: &self.tiling, recurring: self.recurring };
-        let has_other_figures =
-            (longer > SHORT || shorter > SHORT / 3 && literal * 3 > shorter) && screen.have_other_figures();
+        let has_other_figures = (longer > SHORT || shorter > SHORT / 3 && literal * 3 > shorter)
+            && (screen.differ_in_digits_alone() || screen.have_other_figures());
         let is_screened = longer > SHORT || !self.measures_unrelated && shorter > SHORT / 5;
-        if has_other_figures || is_screened && screen.are_unlike(&mut self.grams, literal, is_whole) {
+        if has_other_figures || is_screened && screen.are_unlike(&mut self.grams, shared_len, is_whole) {
             let changed = if shared_len * 3 > longer || longer <= SHORT {
                 screen.changed_figures(MAX_DIFFERENCES)
             } else {
@@ -207,6 +210,6 @@ impl<'a> Scorer<'a> {
                     }
             });
         }
-        conclude(&ledger, regime, is_complete, shared_len, texts, originals)
+        conclude(&ledger, regime, is_complete, shared_len, originals)
     }
 }

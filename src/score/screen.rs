@@ -9,6 +9,7 @@ use super::side::Side;
 use super::tiles::Tiling;
 use super::units::MAX_REWRITE;
 use super::{Kind, Recurring};
+use crate::text::scan::value_of;
 use crate::text::{Span, figure, sentence_at, sentences};
 
 /// A rewrite keeps these shares of its source's characters and pairs; a short one, which can be freer, less.
@@ -17,6 +18,9 @@ const MIN_WORDING_OF_SHORT: Shares = Shares { singles: 0.45, pairs: 0.05 };
 /// A stretch this long, with so few of its character pairs in the other text, is a text's own.
 const MIN_OWN_STRETCH: usize = 60;
 const MAX_WORDING_OF_OWN: f32 = 0.3;
+/// Where this share of a text is the same passages, the rest of a rewrite still has this share of its pairs.
+const MIN_VERBATIM_BESIDE_OWN: f32 = 0.15;
+const MIN_WORDING_OF_REST: f32 = 0.22;
 const MAX_NUMBERS_IN_BOILERPLATE: usize = 9;
 /// Figures stand in one place when no more than this lies between two tiles.
 const MAX_GAP: usize = 40;
@@ -29,16 +33,17 @@ pub(super) struct Screen<'a> {
     pub recurring: &'a Recurring,
 }
 
+fn is_digit(code: &u32) -> bool {
+    code.wrapping_sub(b'0'.into()) < 10
+}
+
 /// The runs of digits among some symbols.
 fn numbers(codes: &[u32], within: Range<usize>) -> impl Iterator<Item = (u64, Range<usize>)> {
-    let is_digit = |code: &u32| code.wrapping_sub(b'0'.into()) < 10;
     let mut at = within.start - codes[..within.start].iter().rev().take_while(|code| is_digit(code)).count();
     std::iter::from_fn(move || {
         let start = at + codes[at.min(within.end)..within.end].iter().position(is_digit)?;
         at = start + codes[start..].iter().take_while(|code| is_digit(code)).count();
-        let value =
-            codes[start..at].iter().fold(0u64, |value, &code| value.wrapping_mul(10).wrapping_add((code & 15).into()));
-        Some((value, start..at))
+        Some((value_of(codes[start..at].iter().copied()), start..at))
     })
 }
 
@@ -94,8 +99,10 @@ impl Screen<'_> {
         (0..2).all(|side| count_absent(side, 2) == 2) || (0..2).any(has_lost_most)
     }
 
-    /// Whether the texts share too little wording for one to stand for the other, or each has a long stretch of its own. `literal` is how much they share in tiles.
-    pub fn are_unlike(&self, grams: &mut Grams, literal: usize, is_short: bool) -> bool {
+    /// Whether the texts share too little wording for one to stand for the other, or each has a long stretch of its
+    /// own. `verbatim` is how much they share in passages.
+    pub fn are_unlike(&self, grams: &mut Grams, verbatim: usize, is_short: bool) -> bool {
+        let literal = self.tiling.literal();
         let len = [0, 1].map(|side| self.codes(side).len());
         let (shorter, is_loose) = (usize::from(len[1] < len[0]), literal * 2 < len[0].min(len[1]));
         if is_loose && len[shorter] * 9 < len[1 - shorter] * 5 {
@@ -109,10 +116,16 @@ impl Screen<'_> {
                 return false;
             }
             grams.fill(self.codes(1 - side));
-            let (shares, least) =
-                (grams.shares(self.codes(side)), if is_short { MIN_WORDING_OF_SHORT } else { MIN_WORDING });
-            if is_loose && (shares.singles < least.singles || shares.pairs < least.pairs) {
-                return true;
+            if is_loose {
+                let (shares, least) =
+                    (grams.shares(self.codes(side)), if is_short { MIN_WORDING_OF_SHORT } else { MIN_WORDING });
+                // Passages that are the same do not make the rest a rewrite.
+                let same = verbatim.min(literal) as f32 / len[side] as f32;
+                let is_rest_unlike =
+                    same > MIN_VERBATIM_BESIDE_OWN && shares.pairs - same < MIN_WORDING_OF_REST * (1.0 - same);
+                if shares.singles < least.singles || shares.pairs < least.pairs || is_rest_unlike {
+                    return true;
+                }
             }
             let is_own = |stretch: Range<usize>| {
                 let text = &self.texts[side][self.sides[side].symbols.span(stretch.clone())];
@@ -130,6 +143,15 @@ impl Screen<'_> {
             has_own = has_own && !is_loose && long.any(is_own);
         }
         has_own
+    }
+
+    /// Whether the texts are the same but for some of their digits, which are no boilerplate.
+    pub fn differ_in_digits_alone(&self) -> bool {
+        let [a, b] = [0, 1].map(|side| self.codes(side));
+        let differing = || (0..a.len()).filter(|&at| a[at] != b[at]);
+        a.len() == b.len()
+            && differing().all(|at| is_digit(&a[at]) && is_digit(&b[at]))
+            && differing().next().is_some_and(|at| self.is_content(0, at) && self.is_content(1, at))
     }
 
     /// A whole figure, with its decimals and its unit, from one of its runs of digits.

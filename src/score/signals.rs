@@ -182,6 +182,12 @@ impl Signals {
         }
     }
 
+    /// Whether two questions may well ask different things, though they differ only in small words. Those are what
+    /// a question turns on: 为什么考 is not 考了有什么用.
+    pub(super) fn ask_otherwise(&self) -> bool {
+        self.question > 0.0 || self.wording < 0.35 || self.gist < 0.8 || self.lost + self.replaced > 0.7
+    }
+
     /// How alike the sentences are, from 0 to 1.
     pub fn similarity(&self) -> f32 {
         let logit: f32 = self.values().zip(WEIGHTS.values()).map(|(value, weight)| value * weight).sum();

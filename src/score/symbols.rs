@@ -1,8 +1,13 @@
 //! A folded text as a run of the characters that carry content.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use crate::text::scan::{OTHER_WIDTH, each_code};
 use crate::text::{Span, is_punctuation};
+
+static IS_CONTENT: LazyLock<Box<[bool; 0x10000]>> =
+    LazyLock::new(|| Box::new(std::array::from_fn(|code| !char::from_u32(code as u32).is_some_and(is_punctuation))));
 
 /// The content characters of a text, each with its place.
 #[derive(Default)]
@@ -15,28 +20,27 @@ impl Symbols {
     /// Reads `folded`, in place of what was read before. Punctuation is left out, except where it is part of a
     /// figure: between digits, and as a sign.
     pub fn read(&mut self, folded: &str) {
-        let (bytes, mut at) = (folded.as_bytes(), 0);
-        self.codes.clear();
-        self.offsets.clear();
-        while at < bytes.len() {
-            // A run of Chinese characters needs no look at each one's kind.
-            let run = bytes[at..].as_chunks::<3>().0;
-            let run = &run[..run
-                .iter()
-                .position(|c| !matches!(c[0], 0xe5..=0xe9) && (c[0] != 0xe4 || c[1] < 0xb8))
-                .unwrap_or(run.len())];
-            self.codes.extend(
-                run.iter().map(|&[a, b, c]| u32::from(a & 0xf) << 12 | u32::from(b & 0x3f) << 6 | u32::from(c & 0x3f)),
-            );
-            self.offsets.extend((0..run.len() as u32).map(|step| at as u32 + 3 * step));
-            at += 3 * run.len();
-            let Some(c) = folded[at..].chars().next() else { break };
-            if let Some(code) = if is_punctuation(c) { mark_in_figure(folded, at, c) } else { Some(c) } {
-                self.codes.push(code as u32);
-                self.offsets.push(at as u32);
+        let (is_content, room) = (&**IS_CONTENT, folded.chars().count() + 1);
+        self.codes.resize(room, 0);
+        self.offsets.resize(room, 0);
+        let (codes, offsets) = (&mut self.codes[..room], &mut self.offsets[..room]);
+        let (mut len, mut follows_mark) = (0, false);
+        each_code(folded, |at, code| {
+            let (mut counts, mut code) = (is_content[usize::from(code)], u32::from(code));
+            if code == u32::from(OTHER_WIDTH) {
+                let c = folded[at..].chars().next().unwrap_or_default();
+                (counts, code) = (!is_punctuation(c), c.into());
+            } else if follows_mark & (code.wrapping_sub(b'0'.into()) < 10)
+                && let Some(mark) = mark_in_figure(folded, offsets[len] as usize)
+            {
+                codes[len] = mark.into();
+                len += 1;
             }
-            at += c.len_utf8();
-        }
+            // Written always and kept if it counts, since a branch here would fail at every comma.
+            (codes[len], offsets[len], follows_mark) = (code, at as u32, !counts);
+            len += usize::from(counts);
+        });
+        self.truncate(len);
     }
 
     pub fn len(&self) -> usize {
@@ -76,11 +80,9 @@ impl Symbols {
     }
 }
 
-fn mark_in_figure(folded: &str, at: usize, mark: char) -> Option<char> {
-    let bytes = folded.as_bytes();
-    if !bytes.get(at + mark.len_utf8()).is_some_and(u8::is_ascii_digit) {
-        return None;
-    }
+/// What the mark at byte `at`, which stands before a digit, counts as.
+fn mark_in_figure(folded: &str, at: usize) -> Option<char> {
+    let mark = folded[at..].chars().next()?;
     let before = folded[..at].strip_suffix([',', ';', ':', '.', '。']).filter(|_| mark == ' ' || mark == '\n');
     let follows_digit = before.unwrap_or(&folded[..at]).ends_with(|c: char| c.is_ascii_digit());
     match mark {

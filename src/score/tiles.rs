@@ -34,8 +34,9 @@ pub(super) struct Tiling {
 }
 
 fn seed_hash(seed: &[u32], bits: u32) -> usize {
-    let pack = |three: &[u32]| u64::from(three[0]) | u64::from(three[1]) << 21 | u64::from(three[2]) << 42;
-    (crate::text::mix(pack(seed), pack(&seed[3..])) >> (64 - bits)) as usize
+    // Four of its symbols tell seeds apart well enough, and all are compared afterwards.
+    let packed = u64::from(seed[0]) | u64::from(seed[2]) << 16 | u64::from(seed[3]) << 32 | u64::from(seed[5]) << 48;
+    (packed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - bits)) as usize
 }
 
 fn common_length<'a>(a: impl Iterator<Item = &'a u32>, b: impl Iterator<Item = &'a u32>) -> usize {

@@ -234,10 +234,11 @@ impl Writer<'_, '_> {
         self.clause += u32::from(matches!(mark, ',' | ':' | '—' | '…'));
     }
 
-    /// Whether a word is free here, though it is not everywhere: 款 in 这款, and 上 in 在淘宝上.
+    /// Whether a word is free here, though it is not everywhere: 款 in 这款, 上 in 在淘宝上, and 呢 after 了.
     fn is_filler(&self, spelling: &str) -> bool {
         let mut clause = self.tokens.iter().rev().take_while(|token| token.clause == self.clause);
         match spelling {
+            "呢" => clause.next().is_some_and(|last| last.is(Classes::ASPECT)),
             "上" | "中" | "里" => {
                 clause.take(8).skip(1).any(|token| matches!(token.text, "在" | "从" | "于" | "位于"))
             }
@@ -278,6 +279,19 @@ impl Writer<'_, '_> {
             .filter(|last| last.text == "谁" && matches!(spelling, "知道" | "能" | "有" | "帮" | "可以" | "给"))
         {
             (last.word.classes, last.weight) = (Classes::FREE | Classes::QUESTION, 0.12);
+        }
+        match self.tokens.last_mut() {
+            // Here 对 is "right", and marks nothing.
+            Some(last) if last.text == "对" && matches!(spelling, "的" | "了" | "吗" | "么") => {
+                (last.word.classes, last.part, last.weight) = (Classes::default(), Part::Adjective, 0.62);
+            }
+            // After who does it, 还是 is "still", not "or".
+            Some(last)
+                if spelling == "还是" && last.part == Part::Pronoun && !self.text.contains(['?', '吗', '呢']) =>
+            {
+                word = Vocabulary::get().word(word_hash("仍然"));
+            }
+            _ => {}
         }
         if self.is_filler(spelling) {
             word.classes = word.classes | Classes::FREE;

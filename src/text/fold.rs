@@ -10,6 +10,7 @@ use unicode_normalization::char::decompose_compatible;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 use super::is_spaced_letter;
+use super::scan::{Ideographs, odd_codes_while};
 use super::wrap::HardWrap;
 
 // Surrogates are never characters, so the table uses them as instructions.
@@ -35,7 +36,7 @@ static TABLE: LazyLock<Box<[u16; 0x10000]>> = LazyLock::new(|| {
             table[code] = table[usize::from(table[code])];
         }
     }
-    for c in ['著', '着', '乾', 'W', 'P'] {
+    for c in ['著', '着', '乾', 'W', 'P', 'Ｗ', 'Ｐ'] {
         table[c as usize] = BY_CONTEXT;
     }
     table
@@ -73,9 +74,11 @@ fn decompose(c: char, mut emit: impl FnMut(char)) {
     }
 }
 
-fn fold_by_context(c: char, before: &str, next: Option<char>) -> char {
-    let follows = |set: &str| before.chars().next_back().is_some_and(|previous| set.contains(previous));
-    let precedes = |set: &str| next.is_some_and(|next| set.contains(next));
+fn fold_by_context(c: char, before: &str, follows_milli: bool, after: &str) -> char {
+    // A line may break anywhere.
+    let follows = |set: &str| before.trim_end().ends_with(|previous| set.contains(previous));
+    let precedes = |set: &str| after.trim_start().starts_with(|next| set.contains(next));
+    let letter = if matches!(c, 'W' | 'Ｗ') { 'W' } else { 'P' };
     match c {
         // Taiwan writes both as 著, so only the context can say which it is.
         '著' | '着' if precedes("名作称稱") || follows("显卓土名原专巨论编") => '著',
@@ -83,31 +86,24 @@ fn fold_by_context(c: char, before: &str, next: Option<char>) -> char {
         '乾' if precedes("隆坤") => c,
         '乾' => '干',
         // 5mW and 5MW are a billion times apart.
-        _ if before.strip_suffix('m').is_some_and(|rest| rest.trim_end().ends_with(|c: char| c.is_ascii_digit())) => c,
-        _ => c.to_ascii_lowercase(),
+        _ if follows_milli
+            && before.strip_suffix('m').unwrap_or(before).trim_end().ends_with(|c: char| c.is_ascii_digit()) =>
+        {
+            letter
+        }
+        _ => letter.to_ascii_lowercase(),
     }
 }
 
 /// The folded form of `text`.
 pub fn fold(text: &str) -> String {
     let mut folded = String::new();
-    fold_into(text, &mut folded);
+    fold_reporting(text, &mut folded, |_, _| {});
     folded
 }
 
-/// Replaces the contents of `folded` with the folded form of `text`.
-pub fn fold_into(text: &str, folded: &mut String) {
-    fold_reporting::<false>(text, folded, usize::MAX, |_, _| {});
-}
-
-/// Folds `text`, and reports the folded and the original bytes of each place where the two differ in length.
-/// It may stop once more than `reach` bytes are folded.
-pub(super) fn fold_reporting<const REPORTS: bool>(
-    text: &str,
-    out: &mut String,
-    reach: usize,
-    mut report: impl FnMut(Range<usize>, Range<usize>),
-) {
+/// Folds `text` into `out`, and reports the folded and the original bytes of each place where the two may differ.
+pub(super) fn fold_reporting(text: &str, out: &mut String, mut report: impl FnMut(Range<usize>, Range<usize>)) {
     let (table, bytes) = (&**TABLE, text.as_bytes());
     let wrap = HardWrap::detect(text);
     out.clear();
@@ -115,19 +111,16 @@ pub(super) fn fold_reporting<const REPORTS: bool>(
     let mut at = 0;
     // The white space that was last skipped, which is written only once the character after it is known.
     let mut gap: Option<(usize, bool)> = None;
-    while at < bytes.len() && out.len() <= reach {
-        if gap.is_none() && !REPORTS {
-            at = fold_plain(bytes, at, out);
+    while at < bytes.len() {
+        if gap.is_none() {
+            at = fold_plain(text, at, out, &mut report);
         }
-        let start = at;
-        at = if REPORTS { end_of_unchanged(table, bytes, at) } else { at };
-        let unchanged = &text[start..at];
-        let next = text[at..].chars().next();
-        let entry = next.map(|c| table.get(c as usize).copied().unwrap_or(SEVERAL));
-        let visible = unchanged.chars().next().or_else(|| match entry {
-            Some(INVISIBLE | SPACE | LINE_BREAK) | None => None,
-            Some(entry) => char::from_u32(entry.into()).or(next),
-        });
+        let Some(c) = text[at..].chars().next() else { break };
+        let entry = table.get(c as usize).copied().unwrap_or(SEVERAL);
+        let visible = match entry {
+            INVISIBLE | SPACE | LINE_BREAK => None,
+            _ => char::from_u32(entry.into()).or(Some(c)),
+        };
         if let (Some((gap_start, breaks_line)), Some(visible)) = (gap, visible) {
             let folded_start = out.len();
             match out.chars().next_back() {
@@ -135,11 +128,11 @@ pub(super) fn fold_reporting<const REPORTS: bool>(
                 Some(previous) if is_spaced(previous) && is_spaced(visible) => out.push(' '),
                 _ => {}
             }
-            report(folded_start..out.len(), gap_start..start);
+            if out[folded_start..] != text[gap_start..at] {
+                report(folded_start..out.len(), gap_start..at);
+            }
             gap = None;
         }
-        out.push_str(unchanged);
-        let (Some(c), Some(entry)) = (next, entry) else { break };
         let (folded_start, original) = (out.len(), at..at + c.len_utf8());
         at = original.end;
         match entry {
@@ -152,71 +145,40 @@ pub(super) fn fold_reporting<const REPORTS: bool>(
             SEVERAL if matches!(c, '\u{e0000}'..='\u{e01ef}') => {}
             SEVERAL => decompose(c, |part| out.push(part)),
             BY_CONTEXT => {
-                let milli = c.is_ascii() && !text[..original.start].ends_with('m');
-                let next = text[at..].chars().next();
-                out.push(if milli { c.to_ascii_lowercase() } else { fold_by_context(c, out, next) });
+                let follows_milli = text[..original.start].ends_with(['m', 'ｍ']);
+                out.push(fold_by_context(c, out, follows_milli, &text[at..]));
             }
             _ => out.extend(char::from_u32(entry.into())),
         }
-        if gap.is_none() && out.len() - folded_start != original.len() {
+        if gap.is_none() && out[folded_start..] != text[original.clone()] {
             report(folded_start..out.len(), original);
         }
     }
-}
-
-/// For each character that folds to one other whatever its context: that one's UTF-8 bytes, and in the top byte their
-/// number. 0 for the rest.
-static PLAIN: LazyLock<Box<[u32; 0x10000]>> = LazyLock::new(|| {
-    let mut plain = Box::new([0; 0x10000]);
-    for (slot, &entry) in plain.iter_mut().zip(TABLE.iter()) {
-        let mut bytes = [0; 4];
-        bytes[3] = char::from_u32(entry.into()).map_or(0, |c| c.encode_utf8(&mut bytes).len() as u8);
-        *slot = u32::from_le_bytes(bytes);
-    }
-    plain
-});
-
-/// Folds plain characters from byte `at` on, and returns where they end. A Chinese text changes at every comma, so
-/// the loop treats changed and unchanged characters alike and has no branch to mispredict there.
-#[inline]
-fn fold_plain(bytes: &[u8], mut at: usize, out: &mut String) -> usize {
-    let (plain, mut buffer) = (&**PLAIN, [0; 260]);
-    loop {
-        let mut len = 0;
-        while len < 256 {
-            let (entry, width) = match bytes[at..] {
-                [a @ 0xe0..=0xef, b, c, ..] => {
-                    (plain[usize::from(u16::from(a) << 12 | u16::from(b & 0x3f) << 6 | u16::from(c & 0x3f))], 3)
-                }
-                [a @ ..0x80, ..] => (plain[usize::from(a)], 1),
-                _ => break,
-            };
-            if entry == 0 {
-                break;
-            }
-            buffer[len..len + 4].copy_from_slice(&entry.to_le_bytes());
-            (len, at) = (len + (entry >> 24) as usize, at + width);
-        }
-        out.push_str(simdutf8::basic::from_utf8(&buffer[..len]).unwrap_or_default());
-        if len < 256 {
-            return at;
-        }
+    if let Some((gap_start, _)) = gap {
+        report(out.len()..out.len(), gap_start..text.len());
     }
 }
 
-/// Skips the characters that fold to themselves.
-fn end_of_unchanged(table: &[u16; 0x10000], bytes: &[u8], mut at: usize) -> usize {
-    loop {
-        let (code, width) = match bytes[at..] {
-            [a @ 0xe0..=0xef, b, c, ..] => (u16::from(a) << 12 | u16::from(b & 0x3f) << 6 | u16::from(c & 0x3f), 3),
-            [a @ ..0x80, ..] => (u16::from(a), 1),
-            _ => return at,
-        };
-        if table[usize::from(code)] != code {
-            return at;
+/// The ideographs that folding may change.
+static CHANGING: LazyLock<Ideographs> =
+    LazyLock::new(|| ('\u{4000}'..'\u{a000}').filter(|&c| TABLE[c as usize] != c as u16).collect());
+
+/// Folds the characters from byte `at` on that become one other whatever their context, and returns where they end.
+#[inline(always)]
+fn fold_plain(text: &str, at: usize, out: &mut String, mut report: impl FnMut(Range<usize>, Range<usize>)) -> usize {
+    let (table, mut copied) = (&**TABLE, at);
+    let end = odd_codes_while(text, at, &CHANGING, |at, code| {
+        let Some(folded) = char::from_u32(table[usize::from(code)].into()) else { return false };
+        if folded as u16 != code {
+            out.push_str(&text[copied..at]);
+            out.push(folded);
+            copied = at + if code < 0x80 { 1 } else { 3 };
+            report(out.len() - folded.len_utf8()..out.len(), at..copied);
         }
-        at += width;
-    }
+        true
+    });
+    out.push_str(&text[copied..end]);
+    end
 }
 
 fn is_spaced(c: char) -> bool {
@@ -260,6 +222,7 @@ mod tests {
         assert_eq!(fold("　ＩＰｈｏｎｅ １５　發佈了，\u{200b}價格\r\n\r\n不變 "), "iphone 15发布了,价格\n不变");
         assert!(exact("iPhone 15 發佈", "IPHONE15发布"));
         assert!(exact("他看著「著名」的乾隆", "他看着“著名”的乾隆"));
+        assert!(exact("并无显著起色，功率19mW", "并无显\r\n著起色，功率１９ｍＷ"));
         assert!(exact("Café Ωμέγα", "CAFE\u{301} ΩΜΈΓΑ"));
     }
 

@@ -3,12 +3,13 @@
 pub mod figure;
 mod fold;
 mod origin;
+pub mod scan;
 mod segment;
 mod sentence;
 mod wrap;
 
-pub use fold::{exact_hash, fold, fold_into};
-pub use origin::Origin;
+pub use fold::{exact_hash, fold};
+pub use origin::{Folded, Folder, Origin};
 pub use segment::{Segmenter, UserWord};
 pub use sentence::{Span, clauses, sentence_at, sentences};
 

@@ -45,19 +45,8 @@ pub fn sentence_at(folded: &str, at: usize) -> Span {
 
 /// Where the sentence that holds byte `at` ends, and where the next one starts.
 fn next_stop(bytes: &[u8], mut at: usize) -> (usize, usize) {
-    const HIGH: u64 = 0x8080_8080_8080_8080;
     loop {
-        // Every closing mark is ASCII or starts with 0xE3, and no byte of a Chinese character is either.
-        while let Some(word) = bytes.get(at..).and_then(|rest| rest.first_chunk::<8>()) {
-            let word = u64::from_le_bytes(*word);
-            let lead = word ^ 0xe3e3_e3e3_e3e3_e3e3;
-            let candidates = (!word | lead.wrapping_sub(0x0101_0101_0101_0101) & !lead) & HIGH;
-            if candidates != 0 {
-                at += candidates.trailing_zeros() as usize / 8;
-                break;
-            }
-            at += 8;
-        }
+        at = super::scan::next_closing_mark(bytes, at);
         match bytes[at..] {
             [] => return (at, at),
             [b'\n' | b'!' | b'?' | b';', ..] | [b'.'] | [b'.', b' ' | b'\n' | 0x80.., ..] => return (at, at + 1),

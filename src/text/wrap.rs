@@ -12,12 +12,17 @@ pub(super) struct HardWrap {
 }
 
 fn characters(line: &str) -> usize {
-    line.chars().count()
+    count(line, |byte| byte & 0xc0 != 0x80)
+}
+
+/// A line is short enough for 16 bits, in which this is counted many bytes at a time.
+fn count(line: &str, test: impl Fn(u8) -> bool) -> usize {
+    line.bytes().fold(0u16, |count, byte| count.wrapping_add(test(byte).into())).into()
 }
 
 /// Width on a terminal, in Chinese characters, rounded up because a wide character cannot be split.
 fn columns(line: &str) -> usize {
-    line.chars().map(|c| if c.is_ascii() { 1 } else { 2 }).sum::<usize>().div_ceil(2)
+    count(line, |byte| byte >= 0xc0) + count(line, |byte| byte.is_ascii()).div_ceil(2)
 }
 
 impl HardWrap {
@@ -33,12 +38,15 @@ impl HardWrap {
             start = end;
         }
         // A wrapped text's lines are mostly full, which its size shows without counting any characters.
-        if breaks < 2 || text.len() * 2 < longest * breaks || characters(text) * 3 > text.len() * 2 {
+        if breaks < 2 || text.len() * 2 < longest * breaks {
             return None;
         }
         [characters, columns].into_iter().find_map(|measure: fn(&str) -> usize| {
             let (mut full, mut at_full, mut unfinished) = (0, 0, 0);
-            for line in text.lines() {
+            let mut start = 0;
+            for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
+                let line = &text[std::mem::replace(&mut start, end + 1)..end];
+                let line = line.strip_suffix('\r').filter(|_| end < text.len()).unwrap_or(line);
                 let width = measure(line);
                 if width > full {
                     (full, at_full, unfinished) = (width, 0, 0);
@@ -49,7 +57,7 @@ impl HardWrap {
             // Rows of a table also have one width, but end in figures.
             let is_wrapped =
                 WIDTHS.contains(&full) && at_full >= 2 && at_full * 2 > breaks && unfinished * 2 >= at_full;
-            is_wrapped.then_some(Self { measure, full })
+            (is_wrapped && text.chars().count() * 3 <= text.len() * 2).then_some(Self { measure, full })
         })
     }
 
