@@ -3,7 +3,7 @@
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use crate::text::scan::each_ideograph;
+use crate::text::scan::{accelerated, each_ideograph};
 
 const BITS: usize = 1024;
 /// With fewer Chinese characters than this, their set says nothing.
@@ -33,7 +33,10 @@ impl Alphabet {
     pub fn of(folded: &str) -> Option<Box<Self>> {
         // Bytes, since setting a bit must wait for the last write to its word.
         let mut seen = [0u8; BITS];
-        each_ideograph(folded, |number| seen[(number.wrapping_mul(0x9e37_79b1) >> 22) as usize] = 1);
+        accelerated(
+            #[inline(always)]
+            || each_ideograph(folded, |number| seen[(number.wrapping_mul(0x9e37_79b1) >> 22) as usize] = 1),
+        );
         let mut words = [0; BITS / 64];
         for (word, flags) in words.iter_mut().zip(seen.as_chunks::<64>().0) {
             *word = flags.as_chunks().0.iter().fold(0, |word, eight| word << 1 | u64::from_le_bytes(*eight));

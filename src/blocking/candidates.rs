@@ -70,7 +70,7 @@ impl Hit {
     }
 
     /// The hit, unless the marks rule it out.
-    #[inline]
+    #[inline(always)]
     pub fn between(self, a: &Mark, b: &Mark) -> Option<Self> {
         let likeness = likeness(a, b, self.crowd == Crowd::Rare)?;
         let counts = match self.weight {
@@ -82,7 +82,7 @@ impl Hit {
 }
 
 /// The likeness of two marks, which is 0 if it is too little to count, and `None` if they may not be compared.
-#[inline]
+#[inline(always)]
 fn likeness(a: &Mark, b: &Mark, is_rare: bool) -> Option<u8> {
     let least = match a {
         _ if a.is_of_a_title() => MIN_LIKENESS_OF_TITLES,
@@ -135,6 +135,11 @@ impl Evidence {
         u32::from(self.likeness) + 3 * (self.wording + self.rare.min(10)) + 10 * self.digits
     }
 
+    /// Whether the two belong to a large family, of copies or of one template.
+    pub fn is_of_a_family(&self) -> bool {
+        self.crowded >= 2
+    }
+
     fn shares_wording(&self) -> bool {
         self.wording >= MIN_WORDING
     }
@@ -184,7 +189,7 @@ pub fn doubtful(
 
 /// The earliest of the documents that share the most crowded keys with this one, which holds their family together.
 fn family_head(found: &[(DocId, Evidence)]) -> Option<DocId> {
-    let family = found.iter().filter(|(_, evidence)| evidence.crowded >= 2);
+    let family = found.iter().filter(|(_, evidence)| evidence.is_of_a_family());
     family.max_by_key(|(doc, evidence)| (evidence.crowded, Reverse(*doc))).map(|&(doc, _)| doc)
 }
 
@@ -193,8 +198,8 @@ pub fn trust(found: &mut Vec<(DocId, Evidence)>) {
     found.retain(|(_, evidence)| evidence.is_enough_alone());
 }
 
-/// Keeps a document's best `matches` earlier documents, as many again that share wording with it, and the
-/// head of its family. Returns whether any that share wording had to be left out.
+/// Keeps a document's best `matches` earlier documents, as many again that share wording with it, and first
+/// the head of its family. Returns whether any that share wording had to be left out.
 /// Unless it is `thorough`, one stands for all that have nothing but common sentences to show.
 pub fn choose(found: &mut Vec<(DocId, Evidence)>, matches: usize, is_thorough: bool) -> bool {
     let head = family_head(found);
@@ -212,5 +217,6 @@ pub fn choose(found: &mut Vec<(DocId, Evidence)>, matches: usize, is_thorough: b
         faint += usize::from(is_faint);
         position <= matches && (!is_faint || faint == 1) || shares && sharers <= matches || Some(*doc) == head
     });
+    found.sort_by_key(|(doc, _)| Some(*doc) != head);
     sharers > matches
 }

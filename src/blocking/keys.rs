@@ -91,7 +91,7 @@ impl Mark {
     pub const SIDE_BITS: u32 = 24;
 
     /// How much more of their signatures two documents share than chance would have it, in hundredths.
-    #[inline]
+    #[inline(always)]
     pub fn likeness(&self, other: &Self) -> u8 {
         if !self.is_about_as_long_as(other) {
             return 0;
@@ -103,19 +103,19 @@ impl Mark {
     }
 
     /// Whether its document is a title or one sentence, all of whose words are keywords.
-    #[inline]
+    #[inline(always)]
     pub fn is_of_a_title(&self) -> bool {
         self.signature >> LENGTH_SHIFT <= length_class(TITLE_BYTES)
     }
 
     /// Whatever is much longer says more, so it is no rewrite.
-    #[inline]
+    #[inline(always)]
     pub fn is_about_as_long_as(&self, other: &Self) -> bool {
         (self.signature >> LENGTH_SHIFT).abs_diff(other.signature >> LENGTH_SHIFT) <= 3
     }
 
     /// Whether both documents have numbers, and mostly not the same. Articles on one topic do; a rewrite does not.
-    #[inline]
+    #[inline(always)]
     pub fn has_other_numbers_than(&self, other: &Self) -> bool {
         let [ours, theirs] =
             [self, other].map(|mark| (mark.signature >> CHARACTER_BITS) as u32 & ((1 << NUMBER_BITS) - 1));
@@ -211,7 +211,7 @@ impl KeyMaker {
         } else {
             OPENING_BYTES.max(folded.len() / OPENING_SHARE)
         };
-        let mut least = [u64::MAX; 4];
+        let (mut least, mut numbers) = ([u64::MAX; 4], digit_runs(folded).peekable());
         for span in sentences(folded) {
             let sentence = &folded[span.clone()];
             if recipe.recurring.is_form(sentence) {
@@ -232,8 +232,11 @@ impl KeyMaker {
                 self.keys.push(Key::new(word_hash(sentence), (sentence.len() / MIN_SENTENCE_BYTES).min(3) as u8));
             }
             let (mut digits, mut hash) = (0, 2);
-            for number in digit_runs(sentence) {
-                let value = value_of(sentence[number.clone()].bytes());
+            while let Some(number) = numbers.next_if(|number| number.start < span.end) {
+                if number.start < span.start {
+                    continue;
+                }
+                let value = value_of(folded[number.clone()].bytes());
                 (digits, hash) = (digits + number.len(), mix(hash, value));
                 // Small numbers are as often spelled out.
                 if value > 12 && mix(value, 12) < least[3] && !least.contains(&mix(value, 12)) {

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Crowd, Hit, Key, Mark};
 use crate::document::{DOC_BITS, DocId};
+use crate::text::scan::accelerated;
 
 /// How many earlier members of a list a posting meets, when each document keeps so many `matches`. A longer list
 /// is crowded: its key says little.
@@ -70,23 +71,29 @@ impl Lists {
         let list = self.lists.entry(posting.key.value()).or_insert(List { first: fresh, last: fresh, len: 0 });
         let (mut slot, before) = (fresh, list.last);
         if list.len > 0 {
-            let (crowd, postings) = (Crowd::of(list.len as usize, self.window), &self.postings);
-            let hit = |at: u32| {
-                let earlier = &postings[at as usize].0;
-                Hit::new(posting.doc(), earlier.doc(), posting.key, crowd).between(&posting.mark(), &earlier.mark())
-            };
-            let latest = std::iter::successors(Some(list.last), |&at| Some(postings[at as usize].1));
-            let latest = latest.take((list.len as usize - 1).min(self.window));
-            if crowd == Crowd::Crowded {
-                // The oldest of the window gives up its place.
-                let hits = latest.inspect(|&at| slot = at).filter_map(hit);
-                hits.min_by_key(|hit| !hit.likeness).into_iter().for_each(&mut meet);
-                self.crowded += 1;
-            } else {
-                latest.filter_map(hit).for_each(&mut meet);
-            }
-            // Every member of a family meets its first, which is what holds the family together.
-            hit(list.first).into_iter().for_each(meet);
+            let (crowd, mark) = (Crowd::of(list.len as usize, self.window), posting.mark());
+            let (postings, latest) = (&self.postings, (list.len as usize - 1).min(self.window));
+            accelerated(
+                #[inline(always)]
+                || {
+                    let (mut at, mut best) = (list.last, None::<Hit>);
+                    for step in 0..=latest {
+                        // Every member of a family meets its first, which is what holds the family together.
+                        let (earlier, before) = &postings[if step == latest { list.first } else { at } as usize];
+                        let hit =
+                            Hit::new(posting.doc(), earlier.doc(), posting.key, crowd).between(&mark, &earlier.mark());
+                        if crowd != Crowd::Crowded || step == latest {
+                            best.take().into_iter().chain(hit).for_each(&mut meet);
+                        } else {
+                            best = hit.filter(|hit| best.is_none_or(|best| hit.likeness > best.likeness)).or(best);
+                            // The oldest of the window gives up its place.
+                            slot = at;
+                        }
+                        at = *before;
+                    }
+                },
+            );
+            self.crowded += u64::from(crowd == Crowd::Crowded);
         }
         (list.last, list.len) = (slot, list.len.saturating_add(1));
         match self.postings.get_mut(slot as usize) {

@@ -1,7 +1,7 @@
 //! How often each two neighbouring characters occur in a text. That tells how often a word does, for a tenth of what
 //! segmenting the text would cost.
 
-use crate::text::scan::each_ideograph;
+use crate::text::scan::{accelerated, each_ideograph};
 
 const SLOT_BITS: u32 = 14;
 /// With more text than this, pairs would share their slots too often.
@@ -24,12 +24,22 @@ fn slot(first: u32, second: u32) -> usize {
 impl Tallies {
     /// Counts the pairs of a folded text, in place of those before.
     pub fn count(&mut self, folded: &str) {
-        let (counts, mut previous) = (&mut *self.0, 0);
+        let (counts, start) = (&mut *self.0, &folded[..folded.floor_char_boundary(MAX_BYTES)]);
         counts.fill(0);
-        each_ideograph(&folded[..folded.floor_char_boundary(MAX_BYTES)], |number| {
-            let count = &mut counts[slot(std::mem::replace(&mut previous, number), number)];
-            *count = count.saturating_add(1);
-        });
+        accelerated(
+            #[inline(always)]
+            move || {
+                let mut previous = 0;
+                each_ideograph(
+                    start,
+                    #[inline(always)]
+                    |number| {
+                        let count = &mut counts[slot(std::mem::replace(&mut previous, number), number)];
+                        *count = count.saturating_add(1);
+                    },
+                )
+            },
+        );
     }
 
     /// How often the text has a word, at most; 0 unless that has two Chinese characters.

@@ -1,5 +1,7 @@
 //! The distilled word vectors in `data/words.bin`, read in place. `data/README.md` gives the layout.
 
+use crate::text::scan::accelerated;
+
 const FILE: &[u8] = include_bytes!("../../data/words.bin");
 const HEADER: usize = 16;
 const DIMENSIONS: usize = 96;
@@ -77,11 +79,25 @@ impl Vector {
         vector
     }
 
+    #[inline(always)]
     fn dot(&self, other: &Self) -> i32 {
         self.components.iter().zip(&other.components).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum()
     }
 
+    /// Its cosine with each of `others`.
+    pub fn cosines<'a>(&self, others: impl Iterator<Item = &'a Self>, cosines: &mut [f32]) {
+        accelerated(
+            #[inline(always)]
+            || {
+                for (other, cosine) in others.zip(cosines) {
+                    *cosine = self.cosine(other);
+                }
+            },
+        );
+    }
+
     /// From -1 to 1; 0 if either side is unknown.
+    #[inline(always)]
     pub fn cosine(&self, other: &Self) -> f32 {
         self.dot(other) as f32 / (self.length * other.length).max(1.0)
     }

@@ -26,7 +26,7 @@ pub(super) fn score(task: &mut Task) -> Result<()> {
         choose(&mut candidates, settings.matches, settings.passages);
         let Some(row) = judge.fetch(doc)? else { continue };
         tried.clear();
-        for (candidate, _) in candidates {
+        for (position, (candidate, evidence)) in candidates.into_iter().enumerate() {
             let mut earlier = judge.fetch(candidate)?;
             // A row of the index that was dropped only points the way to its keeper.
             if let Some(keeper) = earlier
@@ -53,6 +53,10 @@ pub(super) fn score(task: &mut Task) -> Result<()> {
             if ruling.drops {
                 links += 1;
                 link(&mut messages, ruling.pair.clone(), if a.doc == doc { row.rank.clone() } else { earlier.rank })?;
+                // Clustering joins a family through its head, so the other members could tell this row nothing new.
+                if position == 0 && evidence.is_of_a_family() && verdict.relation.is_duplicate() {
+                    break;
+                }
             }
         }
     }

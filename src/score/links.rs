@@ -312,10 +312,11 @@ impl<'a> Links<'a> {
             }
         }
         let mut candidates: Vec<(Likeness, usize, usize)> = Vec::new();
+        let mut cosines = vec![0.0; open[1].len()];
         for (a, vector_a, bits_a) in &open[0] {
-            for (b, vector_b, bits_b) in &open[1] {
+            vector_a.cosines(open[1].iter().map(|(_, vector, _)| vector), &mut cosines);
+            for ((b, _, bits_b), &cosine) in open[1].iter().zip(&cosines) {
                 // Most words have nothing to do with each other, which this finds out fast.
-                let cosine = vector_a.cosine(vector_b);
                 if cosine < UNRELATED && bits_a & bits_b == 0 {
                     continue;
                 }

@@ -118,7 +118,8 @@ fn marked_role(token: &Token) -> Option<Role> {
         (Classes::STANDARD, Role::Standard),
         (Classes::SETTING, Role::Setting),
     ];
-    MARKERS.iter().find(|(class, _)| token.is(*class)).map(|&(_, role)| role)
+    let any = MARKERS.iter().fold(Classes::default(), |any, &(class, _)| any | class);
+    token.is(any).then(|| MARKERS.iter().find(|(class, _)| token.is(*class)).map(|&(_, role)| role))?
 }
 
 /// jieba gives a word one tag whatever its context, so the verb is chosen by its neighbours.

@@ -170,7 +170,13 @@ impl<'a> Scorer<'a> {
         let (shared_len, literal) =
             (shared.iter().map(|passage| passage[0].len()).sum::<usize>(), self.tiling.literal());
         let is_whole = longer <= SHORT || longer <= MAX_REWRITE && shared_len * 2 < shorter && shorter * 2 > longer;
-        let screen = Screen { texts, sides: &self.sides, tiling: &self.tiling, recurring: self.recurring };
+        let screen = Screen {
+            texts,
+            sides: &self.sides,
+            tiling: &self.tiling,
+            recurring: self.recurring,
+            last_sentences: Default::default(),
+        };
         let has_other_figures = (longer > SHORT || shorter > SHORT / 3 && literal * 3 > shorter)
             && (screen.differ_in_digits_alone() || screen.have_other_figures());
         let is_screened = longer > SHORT || !self.measures_unrelated && shorter > SHORT / 5;

@@ -1,6 +1,7 @@
 //! Settles, from characters alone, the long pairs of which neither text could be dropped: bulletins from one
 //! template, and articles that share a passage or only a topic. They are nearly all of a corpus's candidates.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use super::facts::{Finding, Force};
@@ -31,6 +32,8 @@ pub(super) struct Screen<'a> {
     pub sides: &'a [Side; 2],
     pub tiling: &'a Tiling,
     pub recurring: &'a Recurring,
+    /// The sentence of each text that was last asked about, and whether it is content.
+    pub last_sentences: [RefCell<(Span, bool)>; 2],
 }
 
 fn is_digit(code: &u32) -> bool {
@@ -60,8 +63,13 @@ impl Screen<'_> {
     }
 
     fn is_content(&self, side: usize, symbol: usize) -> bool {
-        let text = self.texts[side];
-        !self.recurring.dismisses(&text[sentence_at(text, self.sides[side].symbols.span(symbol..symbol + 1).start)])
+        let (text, at) = (self.texts[side], self.sides[side].symbols.span(symbol..symbol + 1).start);
+        let mut last = self.last_sentences[side].borrow_mut();
+        if !last.0.contains(&at) {
+            let sentence = sentence_at(text, at);
+            *last = (sentence.clone(), !self.recurring.dismisses(&text[sentence]));
+        }
+        last.1
     }
 
     /// Whether each text has numbers that the other has nowhere, and enough of them that no translation explains it.

@@ -9,6 +9,9 @@ use crate::text::is_han;
 /// Longer gaps are rewritten, not mistyped.
 const MAX_GAP_WORDS: usize = 12;
 
+const RARE_CHARACTER: f32 = 13.5;
+const COMMON_CHARACTER: f32 = 11.0;
+
 /// How the two sides of a gap differ in spelling alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Slip {
@@ -47,6 +50,7 @@ pub(super) fn slip(sides: [&[Token]; 2]) -> Option<Slip> {
         }
         changed += 1;
         let is_word = |token: &Token| !token.is_single();
+        let rarities = (ours.word.rarity(), theirs.word.rarity());
         let kind = match (is_word(ours), is_word(theirs)) {
             (true, true)
                 if ours.start - sides[0][0].start == theirs.start - sides[1][0].start
@@ -68,6 +72,12 @@ pub(super) fn slip(sides: [&[Token]; 2]) -> Option<Slip> {
                     && ours.figure.or(theirs.figure).is_none() =>
             {
                 Slip::Typo
+            }
+            // A character that hardly anyone uses, for one that all do.
+            (false, false)
+                if rarities.0.max(rarities.1) >= RARE_CHARACTER && rarities.0.min(rarities.1) <= COMMON_CHARACTER =>
+            {
+                Slip::Garbled
             }
             (false, false) => Slip::Stray,
             _ => {

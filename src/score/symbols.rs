@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use crate::text::scan::{OTHER_WIDTH, each_code};
+use crate::text::scan::{OTHER_WIDTH, accelerated, each_code};
 use crate::text::{Span, is_punctuation};
 
 static IS_CONTENT: LazyLock<Box<[bool; 0x10000]>> =
@@ -20,26 +20,38 @@ impl Symbols {
     /// Reads `folded`, in place of what was read before. Punctuation is left out, except where it is part of a
     /// figure: between digits, and as a sign.
     pub fn read(&mut self, folded: &str) {
+        accelerated(
+            #[inline(always)]
+            || self.read_inlined(folded),
+        );
+    }
+
+    #[inline(always)]
+    fn read_inlined(&mut self, folded: &str) {
         let (is_content, room) = (&**IS_CONTENT, folded.chars().count() + 1);
         self.codes.resize(room, 0);
         self.offsets.resize(room, 0);
         let (codes, offsets) = (&mut self.codes[..room], &mut self.offsets[..room]);
         let (mut len, mut follows_mark) = (0, false);
-        each_code(folded, |at, code| {
-            let (mut counts, mut code) = (is_content[usize::from(code)], u32::from(code));
-            if code == u32::from(OTHER_WIDTH) {
-                let c = folded[at..].chars().next().unwrap_or_default();
-                (counts, code) = (!is_punctuation(c), c.into());
-            } else if follows_mark & (code.wrapping_sub(b'0'.into()) < 10)
-                && let Some(mark) = mark_in_figure(folded, offsets[len] as usize)
-            {
-                codes[len] = mark.into();
-                len += 1;
-            }
-            // Written always and kept if it counts, since a branch here would fail at every comma.
-            (codes[len], offsets[len], follows_mark) = (code, at as u32, !counts);
-            len += usize::from(counts);
-        });
+        each_code(
+            folded,
+            #[inline(always)]
+            |at, code| {
+                let (mut counts, mut code) = (is_content[usize::from(code)], u32::from(code));
+                if code == u32::from(OTHER_WIDTH) {
+                    let c = folded[at..].chars().next().unwrap_or_default();
+                    (counts, code) = (!is_punctuation(c), c.into());
+                } else if follows_mark & (code.wrapping_sub(b'0'.into()) < 10)
+                    && let Some(mark) = mark_in_figure(folded, offsets[len] as usize)
+                {
+                    codes[len] = mark.into();
+                    len += 1;
+                }
+                // Written always and kept if it counts, since a branch here would fail at every comma.
+                (codes[len], offsets[len], follows_mark) = (code, at as u32, !counts);
+                len += usize::from(counts);
+            },
+        );
         self.truncate(len);
     }
 

@@ -57,9 +57,11 @@ pub(super) fn tally(pair: &Pair, units: &[Unit], last_signals: &mut Option<Signa
         if is_loose { !is_mostly_found.contains(&false) } else { is_mostly_found.contains(&true) && !are_edited_apart };
     let mut is_complete = may_agree || ledger.len[0].max(ledger.len[1]) <= MAX_REWRITE;
     let (mut links, mut analysed) = (Links::default(), 0);
+    // Beside much of a text's own, only `contains` is left to tell, which one conflict rules out.
+    let tolerated = if (0..2).any(|side| own[side] * 3 > ledger.len[side]) && !is_loose { 1 } else { 2 };
     for unit in aligned {
         let is_hopeless = analysed > MAX_REWRITE && (ledger.missing[0] + ledger.missing[1]) * 3 > analysed;
-        is_complete &= !is_hopeless && ledger.certain_conflicts < 2 + ledger.gaps / 50;
+        is_complete &= !is_hopeless && ledger.certain_conflicts < tolerated + ledger.gaps / 50;
         analysed += unit.len[0] + unit.len[1];
         if is_complete {
             pair.link(unit, &mut links);

@@ -263,7 +263,8 @@ impl Writer<'_, '_> {
             let (start, len) = (asked.start - self.offset, asked.text.len() + negator.text.len());
             self.tokens.truncate(self.tokens.len() - 2);
             self.push(start..start + len, polar, Part::Other, None);
-        } else if let Some((asked, again)) = spelling.split_once(['不', '没'])
+        } else if spelling.len() >= 9
+            && let Some((asked, again)) = spelling.split_once(['不', '没'])
             && asked == again
             && !asked.is_empty()
             && !word.classes.has(Classes::POLAR)

@@ -103,6 +103,7 @@ pub fn fold(text: &str) -> String {
 }
 
 /// Folds `text` into `out`, and reports the folded and the original bytes of each place where the two may differ.
+#[inline(always)]
 pub(super) fn fold_reporting(text: &str, out: &mut String, mut report: impl FnMut(Range<usize>, Range<usize>)) {
     let (table, bytes) = (&**TABLE, text.as_bytes());
     let wrap = HardWrap::detect(text);
@@ -167,16 +168,22 @@ static CHANGING: LazyLock<Ideographs> =
 #[inline(always)]
 fn fold_plain(text: &str, at: usize, out: &mut String, mut report: impl FnMut(Range<usize>, Range<usize>)) -> usize {
     let (table, mut copied) = (&**TABLE, at);
-    let end = odd_codes_while(text, at, &CHANGING, |at, code| {
-        let Some(folded) = char::from_u32(table[usize::from(code)].into()) else { return false };
-        if folded as u16 != code {
-            out.push_str(&text[copied..at]);
-            out.push(folded);
-            copied = at + if code < 0x80 { 1 } else { 3 };
-            report(out.len() - folded.len_utf8()..out.len(), at..copied);
-        }
-        true
-    });
+    let end = odd_codes_while(
+        text,
+        at,
+        &CHANGING,
+        #[inline(always)]
+        |at, code| {
+            let Some(folded) = char::from_u32(table[usize::from(code)].into()) else { return false };
+            if folded as u16 != code {
+                out.push_str(&text[copied..at]);
+                out.push(folded);
+                copied = at + if code < 0x80 { 1 } else { 3 };
+                report(out.len() - folded.len_utf8()..out.len(), at..copied);
+            }
+            true
+        },
+    );
     out.push_str(&text[copied..end]);
     end
 }

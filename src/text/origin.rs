@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::fold::fold_reporting;
+use super::scan::accelerated;
 
 /// A record of a change counts the unchanged bytes before it in one byte, and its two lengths in half a byte each.
 const MAX_UNCHANGED: usize = 255;
@@ -24,11 +25,16 @@ pub struct Folder {
 }
 
 #[inline(always)]
-fn record(changes: &mut Vec<u8>, mut unchanged: usize, mut folded: usize, mut original: &str) {
+fn record(changes: &mut Vec<u8>, unchanged: usize, folded: usize, original: &str) {
     // Nearly all are a wide mark or a traditional character.
     if let (..=MAX_UNCHANGED, ..=MAX_CHANGED, &[a, b, c]) = (unchanged, folded, original.as_bytes()) {
-        return changes.extend([unchanged as u8, (folded << 4 | 3) as u8, a, b, c]);
+        changes.extend_from_slice(&[unchanged as u8, (folded << 4 | 3) as u8, a, b, c]);
+    } else {
+        record_in_pieces(changes, unchanged, folded, original);
     }
+}
+
+fn record_in_pieces(changes: &mut Vec<u8>, mut unchanged: usize, mut folded: usize, mut original: &str) {
     while unchanged > MAX_UNCHANGED {
         changes.extend([MAX_UNCHANGED as u8, 0]);
         unchanged -= MAX_UNCHANGED;
@@ -45,12 +51,27 @@ fn record(changes: &mut Vec<u8>, mut unchanged: usize, mut folded: usize, mut or
 impl Folder {
     /// Folds `original`, in place of the text before.
     pub fn fold(&mut self, original: &str) -> Folded<'_> {
-        let (changes, mut end) = (&mut self.changes, 0);
-        changes.clear();
-        fold_reporting(original, &mut self.text, |folded, source| {
-            record(changes, folded.start - std::mem::replace(&mut end, folded.end), folded.len(), &original[source])
-        });
-        Folded { text: &self.text, changes }
+        self.changes.clear();
+        accelerated(
+            #[inline(always)]
+            || {
+                let mut end = 0;
+                fold_reporting(
+                    original,
+                    &mut self.text,
+                    #[inline(always)]
+                    |folded, source| {
+                        record(
+                            &mut self.changes,
+                            folded.start - std::mem::replace(&mut end, folded.end),
+                            folded.len(),
+                            &original[source],
+                        )
+                    },
+                )
+            },
+        );
+        Folded { text: &self.text, changes: &self.changes }
     }
 }
 

@@ -14,6 +14,13 @@ pub const OTHER_WIDTH: u16 = 0xdfff;
 const BLOCK: usize = 64;
 const WINDOW: usize = BLOCK + 4;
 
+/// Runs `work` with the instructions of the last decade where the processor has them: wide vectors, and counting and
+/// finding bits. Only what is inlined into it gains. The results are the same either way.
+#[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
+pub fn accelerated<R, Work: FnOnce() -> R>(work: Work) -> R {
+    work()
+}
+
 fn splat(byte: u8) -> i8x16 {
     i8x16::splat(byte as i8)
 }
@@ -90,10 +97,16 @@ fn code_of(four: u32) -> u16 {
 #[inline(always)]
 pub fn each_code(text: &str, mut visit: impl FnMut(usize, u16)) {
     let starts = |window: &Window| places(window, |bytes| bytes.simd_gt(splat(0xbf)));
-    each_while(text.as_bytes(), 0, starts, |at, four| {
-        visit(at, code_of(four));
-        true
-    });
+    each_while(
+        text.as_bytes(),
+        0,
+        starts,
+        #[inline(always)]
+        |at, four| {
+            visit(at, code_of(four));
+            true
+        },
+    );
 }
 
 /// Some of the characters from U+4000 to U+9FFF: for their last two bytes, a bit for each first byte.
@@ -121,28 +134,40 @@ pub(super) fn odd_codes_while(
     wanted: &Ideographs,
     mut visit: impl FnMut(usize, u16) -> bool,
 ) -> usize {
-    let pick = |window: &Window| {
-        let common = places(window, |bytes| within(bytes, 0xe4, 0xe9));
-        let found =
-            quads(window, common).fold(0, |any, (_, four)| any | wanted.0[(four >> 8) as u16 as usize] >> (four & 7));
-        let is_odd = |bytes: i8x16| {
-            bytes.simd_gt(splat(0xbf)) & bytes.simd_lt(splat(b'!'))
-                | within(bytes, b'A', b'Z')
-                | bytes.simd_eq(splat(0x7f))
-        };
-        places(window, is_odd) & if found & 1 == 0 { !common } else { !0 }
-    };
-    each_while(text.as_bytes(), at, pick, |at, four| visit(at, code_of(four)))
+    each_while(
+        text.as_bytes(),
+        at,
+        #[inline(always)]
+        |window| {
+            let common = places(window, |bytes| within(bytes, 0xe4, 0xe9));
+            let found = quads(window, common)
+                .fold(0, |any, (_, four)| any | wanted.0[(four >> 8) as u16 as usize] >> (four & 7));
+            let is_odd = |bytes: i8x16| {
+                bytes.simd_gt(splat(0xbf)) & bytes.simd_lt(splat(b'!'))
+                    | within(bytes, b'A', b'Z')
+                    | bytes.simd_eq(splat(0x7f))
+            };
+            places(window, is_odd) & if found & 1 == 0 { !common } else { !0 }
+        },
+        #[inline(always)]
+        |at, four| visit(at, code_of(four)),
+    )
 }
 
 /// Calls `visit` with the first three bytes of each character from U+4000 on, which are mostly the Chinese ones.
 #[inline(always)]
 pub fn each_ideograph(text: &str, mut visit: impl FnMut(u32)) {
     let starts = |window: &Window| places(window, |bytes| within(bytes, 0xe4, 0xf4));
-    each_while(text.as_bytes(), 0, starts, |_, four| {
-        visit(four & 0xff_ffff);
-        true
-    });
+    each_while(
+        text.as_bytes(),
+        0,
+        starts,
+        #[inline(always)]
+        |_, four| {
+            visit(four & 0xff_ffff);
+            true
+        },
+    );
 }
 
 /// The first place from `at` on that is `picked`, which sees the bytes there and those two further on; or the end.
