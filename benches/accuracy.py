@@ -2,6 +2,8 @@
 
 import argparse
 import itertools
+import json
+import pathlib
 import random
 import subprocess
 import sys
@@ -15,10 +17,15 @@ from harness import BINARY, SCRATCH, job, measure, record, show, texts_of, write
 DUPLICATES = ("exact", "near_copy", "paraphrase")
 
 
+def knowledge(args: argparse.Namespace) -> list[str]:
+    """The flags for any --lexicon and --model."""
+    return [f"--{name}={value}" for name in ("lexicon", "model") if (value := getattr(args, name))]
+
+
 def quality(args: argparse.Namespace) -> None:
     """Each folder with a corpus.parquet, scored by the script of --scorer, for leitong and any --peer."""
     for folder in args.paths:
-        results = {"leitong": job([folder / "corpus.parquet"])[1]}
+        results = {"leitong": job([folder / "corpus.parquet"], *knowledge(args))[1]}
         if args.peer:
             results["peer"] = SCRATCH / "peer.parquet"
             measure(sys.executable, args.peer, folder / "corpus.parquet", results["peer"])
@@ -96,3 +103,37 @@ def passages(args: argparse.Namespace) -> None:
     show(
         "passages", f"{hit / total:.1%} of copied characters, {(sum(map(len, found)) - hit) / others:.1%} of the others"
     )
+
+
+def word_pairs(path: pathlib.Path) -> tuple[pathlib.Path, list[float]]:
+    """A file whose lines start with two words and a rating, as a table of pairs and the ratings."""
+    rows = [line.split() for line in path.read_text(encoding="utf-8-sig").splitlines() if not line.startswith("#")]
+    table = pa.table({"text_a": [row[0] for row in rows], "text_b": [row[1] for row in rows]})
+    pq.write_table(table, SCRATCH / "words.parquet")
+    return SCRATCH / "words.parquet", [float(row[2]) for row in rows]
+
+
+def words(args: argparse.Namespace) -> None:
+    """Spearman's correlation of each word measure with each file's ratings; a word that is not known scores 0."""
+    flags = knowledge(args)
+    for method in args.method or ["default"]:
+        found = []
+        for path in args.paths:
+            pairs, ratings = word_pairs(path)
+            corpus = ["--corpus", args.corpus] if method in ("context", "ngd") else []
+            out = SCRATCH / "scored.parquet"
+            measure(BINARY, "words", "--pairs", pairs, "--out", out, "--method", method, "-q", *flags, *corpus)
+            scores = pq.read_table(out)["score"].fill_null(0).to_pylist()
+            found.append(f"{path.stem} {scipy.stats.spearmanr(scores, ratings).statistic:.3f}")
+        show(method, ", ".join(found))
+
+
+def methods(args: argparse.Namespace) -> None:
+    """Each text measure's Spearman correlation on each file of labelled pairs, and its speed on the first."""
+    flags = knowledge(args)
+    for method in args.method or ["default"]:
+        command = [BINARY, "evaluate", "--json", "--method", method, *flags]
+        found = [json.loads(subprocess.check_output([*command, path]))["methods"][0] for path in args.paths]
+        each = [f"{path.stem} {100 * one['spearman']:.1f}" for path, one in zip(args.paths, found, strict=True)]
+        mean = 100 * sum(one["spearman"] for one in found) / len(found)
+        show(method, f"{', '.join(each)}; mean {mean:.1f}; {found[0]['pairs_per_second']:,.0f} pairs/s")

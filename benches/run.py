@@ -12,6 +12,7 @@ import treebank
 BENCHMARKS = [
     *(speed.versus, speed.commands, speed.scale, speed.nightly, speed.nights, speed.spark, skew.skew),
     *(accuracy.quality, accuracy.spearman, accuracy.recall, accuracy.passages, treebank.treebank),
+    *(accuracy.words, accuracy.methods),
 ]
 
 
@@ -25,6 +26,10 @@ def main() -> None:
         command.add_argument("--scorer", help="a script that takes a quality set's folder and a result")
         command.add_argument("--master", default="local[*]", help="a Spark master")
         command.add_argument("--work-dir", help="where Spark's work files go, such as an s3:// folder")
+        command.add_argument("--lexicon", help="a folder that `leitong lexicon` made")
+        command.add_argument("--model", help="a model's folder")
+        command.add_argument("--method", action="append", help="a measure; repeatable")
+        command.add_argument("--corpus", help="the texts that `context` and `ngd` count in")
         command.add_argument("--rounds", type=int, default=5)
         command.set_defaults(benchmark=benchmark)
     args = parser.parse_args()

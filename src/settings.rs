@@ -8,13 +8,15 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, Result};
 use crate::input::Wanted;
 use crate::keywords::Method;
+use crate::measure::TextMethod;
 use crate::score::Relation;
 
-const BUILT_IN: [(&str, &str); 4] = [
+const BUILT_IN: [(&str, &str); 5] = [
     ("default", include_str!("../pipelines/default.toml")),
     ("copies", include_str!("../pipelines/copies.toml")),
     ("training-corpus", include_str!("../pipelines/training-corpus.toml")),
     ("audit", include_str!("../pipelines/audit.toml")),
+    ("liao2016", include_str!("../pipelines/liao2016.toml")),
 ];
 
 /// Which copy of a cluster stays.
@@ -119,6 +121,24 @@ pub struct Settings {
     pub stop_words: Option<PathBuf>,
     pub carry: Vec<String>,
     pub write_kept: bool,
+    // Indexes and outputs that lack these had their defaults.
+    #[serde(default)]
+    pub method: TextMethod,
+    #[serde(default = "liao_a")]
+    pub liao_a: f64,
+    #[serde(default = "liao_b")]
+    pub liao_b: f64,
+    pub lexicon: Option<PathBuf>,
+    #[serde(default)]
+    pub models: Vec<String>,
+}
+
+fn liao_a() -> f64 {
+    0.88
+}
+
+fn liao_b() -> f64 {
+    0.5
 }
 
 impl Settings {
@@ -138,8 +158,14 @@ impl Settings {
         let mut settings: Self =
             keys.try_into().map_err(|error| Error::input(name, error.to_string().trim().replace('\n', " ")))?;
         let folder = Path::new(name).parent().unwrap_or(Path::new(""));
-        for path in [&mut settings.template, &mut settings.dictionary, &mut settings.stop_words].into_iter().flatten() {
+        for path in [&mut settings.template, &mut settings.dictionary, &mut settings.stop_words, &mut settings.lexicon]
+            .into_iter()
+            .flatten()
+        {
             *path = folder.join(&path);
+        }
+        for model in settings.models.iter_mut().filter(|model| folder.join(model).is_dir()) {
+            *model = folder.join(&model).display().to_string();
         }
         Ok(settings)
     }
@@ -163,6 +189,10 @@ impl Settings {
                 "--field",
                 "each weight must be above 0, and together they must stay under 1 to leave the text its share",
             )
+        } else if ![self.liao_a, self.liao_b].iter().all(|weight| (0.0..=1.0).contains(weight)) {
+            refuse("--liao-a and --liao-b", "give numbers from 0 to 1")
+        } else if self.method.weighs_keywords() && self.keywords == Method::None {
+            refuse("--method", "it weighs keywords, and this pipeline makes none; use another")
         } else if self.within.is_some() && self.within == self.across {
             refuse("--across", "it names the column of --within, so no two rows could be compared")
         } else {

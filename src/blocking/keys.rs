@@ -3,8 +3,8 @@
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use crate::keywords::{Keyword, Method, Ranker, Rarities, SHORTLIST, Terms};
-use crate::lexicon::{Language, Vocabulary};
+use crate::keywords::{Method, Ranker, Rarities, SHORTLIST, Terms};
+use crate::lexicon::Language;
 use crate::score::Recurring;
 use crate::text::scan::{digit_runs, value_of};
 use crate::text::{Span, clauses, is_punctuation, mix, sentences, word_hash};
@@ -25,10 +25,6 @@ const PAIRED_IN_ABSTRACTS: usize = 13;
 const PAIRED_IN_TITLES: usize = 4;
 const TITLE_BYTES: usize = 160;
 const ABSTRACT_BYTES: usize = 1000;
-/// Segmenting is the job's largest cost, and a text's subject shows early. So keywords are words of its opening,
-/// weighed by how often the whole text has them. The opening is all of an abstract, or else this long, or this share.
-const OPENING_BYTES: usize = 640;
-const OPENING_SHARE: usize = 8;
 /// A signature's bits: characters, then the four numbers of least hash, then the length.
 const CHARACTER_BITS: u32 = 96;
 const NUMBER_BITS: u32 = 26;
@@ -36,7 +32,7 @@ const LENGTH_SHIFT: u32 = CHARACTER_BITS + NUMBER_BITS;
 /// A signature has the characters of the best keywords, up to this many.
 const SIGNATURE_CHARACTERS: u32 = 34;
 /// The `keywords` column has this many.
-const SHOWN_KEYWORDS: usize = 10;
+pub const SHOWN_KEYWORDS: usize = 10;
 
 /// A hash, with how much it says that two documents share it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, BorshSerialize, BorshDeserialize)]
@@ -45,6 +41,7 @@ pub struct Key(u64);
 impl Key {
     const WEIGHT: u64 = 0x3f;
     const ONLY_PROBES: u64 = 0x40;
+    const SILENT: u64 = 0x80;
     /// The weight of a whole text's hash.
     pub const EXACT: u8 = 60;
     /// In place of a weight: a sentence's digits, which count as a short sentence between documents of like signature.
@@ -68,6 +65,16 @@ impl Key {
     /// Whether it was made with an older part of the index's statistics, only to look that part up.
     pub fn only_probes(self) -> bool {
         self.0 & Self::ONLY_PROBES != 0
+    }
+
+    /// The key of a document that is listed only for later ones to meet, since its own shard finds its hits.
+    pub(super) fn silenced(self) -> Self {
+        Self(self.0 | Self::SILENT)
+    }
+
+    /// Whether it is such a key.
+    pub fn is_silent(self) -> bool {
+        self.0 & Self::SILENT != 0
     }
 
     /// Which of so many equal ranges of keys it lies in.
@@ -133,6 +140,27 @@ impl Mark {
     }
 }
 
+/// Which part of a text its keywords come from. Segmenting is the job's largest cost, and a subject shows early.
+/// An index keeps the choice that it began with, since a rewrite must get the keywords that its source got.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Opening {
+    /// All of an abstract, or else 640 bytes or an eighth. Its words count as often as the whole text has them.
+    Counted,
+    /// 2,100 bytes, and every eighth sentence after them.
+    Sampled,
+}
+
+impl Opening {
+    fn bytes(self, of: usize) -> usize {
+        match self {
+            Self::Counted if of <= ABSTRACT_BYTES => ABSTRACT_BYTES,
+            Self::Counted => (of / 8).max(640),
+            Self::Sampled => 2100,
+        }
+    }
+}
+
 /// How keys are made in one run.
 #[derive(Clone, Copy)]
 pub struct Recipe<'a> {
@@ -144,6 +172,8 @@ pub struct Recipe<'a> {
     pub recurring: &'a Recurring,
     /// How keywords are weighed.
     pub method: Method,
+    /// Where they come from.
+    pub opening: Opening,
     /// Whether clauses are keys, and not sentences, so that short passages are found too.
     pub by_clause: bool,
 }
@@ -176,8 +206,9 @@ fn length_class(bytes: usize) -> u128 {
 }
 
 impl KeyMaker {
-    /// Makes the keys of a folded text. Documents of different `group` share none.
-    pub fn make(&mut self, recipe: &Recipe, folded: &str, group: u64) {
+    /// Makes the keys of a folded text, and of any folded words that a model `tagged` in it. Documents of different
+    /// `group` share none.
+    pub fn make(&mut self, recipe: &Recipe, folded: &str, tagged: &[String], group: u64) {
         self.keys.clear();
         self.keywords.clear();
         self.signature = 0;
@@ -190,6 +221,10 @@ impl KeyMaker {
         } else if folded.len() <= 2 * SHORT_TEXT_BYTES {
             let content = folded.chars().filter(|&c| !is_punctuation(c));
             self.signature |= content.take(2 * SIGNATURE_CHARACTERS as usize).map(bit_of).fold(0, |all, bit| all | bit);
+        }
+        if !tagged.is_empty() {
+            add_pairs(recipe.language, tagged.iter().map(|word| word_hash(word)), PAIRED_KEYWORDS, &mut self.keys);
+            self.keywords = tagged.iter().map(|word| word.replace('\n', " ") + "\n").collect();
         }
         self.signature |= length_class(folded.len()) << LENGTH_SHIFT;
         if group != 0 {
@@ -206,21 +241,19 @@ impl KeyMaker {
 
     fn add_sentences(&mut self, recipe: &Recipe, folded: &str) {
         self.parts.clear();
-        let mut opening = if folded.len() <= ABSTRACT_BYTES {
-            ABSTRACT_BYTES
-        } else {
-            OPENING_BYTES.max(folded.len() / OPENING_SHARE)
-        };
+        let mut opening = recipe.opening.bytes(folded.len());
         let (mut least, mut numbers) = ([u64::MAX; 4], digit_runs(folded).peekable());
-        for span in sentences(folded) {
+        for (position, span) in sentences(folded).enumerate() {
             let sentence = &folded[span.clone()];
             if recipe.recurring.is_form(sentence) {
                 continue;
             }
             match self.parts.last_mut() {
-                _ if opening == 0 => {}
-                Some(last) if span.start - last.end <= 4 => last.end = span.end,
-                _ => self.parts.push(span.clone()),
+                Some(last) if opening > 0 && span.start - last.end <= 4 => last.end = span.end,
+                _ if opening > 0 || recipe.opening == Opening::Sampled && position % 8 == 0 => {
+                    self.parts.push(span.clone())
+                }
+                _ => {}
             }
             opening = opening.saturating_sub(span.len());
             if recipe.by_clause {
@@ -264,7 +297,7 @@ impl KeyMaker {
 
     fn add_keywords(&mut self, recipe: &Recipe, folded: &str) {
         self.terms.count(recipe.language, folded, &self.parts, false);
-        if folded.len() > ABSTRACT_BYTES {
+        if folded.len() > ABSTRACT_BYTES && recipe.opening == Opening::Counted {
             self.terms.recount(folded);
         }
         let paired = match folded.len() {
@@ -273,9 +306,9 @@ impl KeyMaker {
             _ => PAIRED_KEYWORDS,
         };
         for (set, rarities) in recipe.rarities.iter().enumerate() {
-            let keywords = self.ranker.rank(&self.terms, rarities, recipe.method, SHORTLIST);
+            let keywords = self.ranker.rank(folded, &self.terms, rarities, recipe.method, SHORTLIST);
             let first = self.keys.len();
-            add_pairs(keywords, paired, &mut self.keys);
+            add_pairs(recipe.language, keywords.iter().map(|keyword| keyword.hash), paired, &mut self.keys);
             if set > 0 {
                 self.keys[first..].iter_mut().for_each(|key| key.0 |= Key::ONLY_PROBES);
                 continue;
@@ -297,13 +330,10 @@ impl KeyMaker {
 }
 
 /// Keys on the classes of the keywords, so that a rewrite meets its source under its synonyms.
-fn add_pairs(keywords: &[Keyword], paired: usize, keys: &mut Vec<Key>) {
-    let vocabulary = Vocabulary::get();
+fn add_pairs(language: &Language, words: impl Iterator<Item = u64> + Clone, paired: usize, keys: &mut Vec<Key>) {
     let mut classes = [0; PAIRED_IN_ABSTRACTS];
-    let count = keywords.len().min(paired);
-    for (class, keyword) in classes.iter_mut().zip(&keywords[..count]) {
-        *class = vocabulary.class(&vocabulary.word(keyword.hash));
-    }
+    let count =
+        classes[..paired].iter_mut().zip(words.clone()).map(|(class, word)| *class = language.class(word)).count();
     for (at, &first) in classes[..count].iter().enumerate() {
         keys.extend(
             classes[at + 1..count].iter().map(|&second| Key::new(mix(first.min(second), first.max(second)), 0)),
@@ -311,7 +341,7 @@ fn add_pairs(keywords: &[Keyword], paired: usize, keys: &mut Vec<Key>) {
     }
     if paired == PAIRED_IN_TITLES && count > 0 {
         // All of a title's meaning in one key, whose list stays short however large the corpus.
-        let meanings = keywords.iter().map(|keyword| mix(vocabulary.word(keyword.hash).meaning, 7));
+        let meanings = words.map(|word| mix(language.word(word).meaning, 7));
         keys.push(Key::new(mix(meanings.fold(0, u64::wrapping_add), 8), 2));
     }
 }

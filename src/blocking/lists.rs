@@ -70,7 +70,9 @@ impl Lists {
         let fresh = self.postings.len() as u32;
         let list = self.lists.entry(posting.key.value()).or_insert(List { first: fresh, last: fresh, len: 0 });
         let (mut slot, before) = (fresh, list.last);
-        if list.len > 0 {
+        if posting.key.is_silent() {
+            slot = (1..self.window).fold(list.last, |at, _| self.postings[at as usize].1);
+        } else if list.len > 0 {
             let (crowd, mark) = (Crowd::of(list.len as usize, self.window), posting.mark());
             let (postings, latest) = (&self.postings, (list.len as usize - 1).min(self.window));
             accelerated(
@@ -100,6 +102,11 @@ impl Lists {
             Some(reused) => *reused = (posting, before),
             None => self.postings.push((posting, before)),
         }
+    }
+
+    /// The first posting under a key.
+    pub fn first(&self, key: Key) -> Option<Posting> {
+        self.lists.get(&key.value()).map(|list| self.postings[list.first as usize].0)
     }
 
     /// The keys and documents that a later posting could still meet.

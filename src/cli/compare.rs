@@ -8,14 +8,16 @@ use anstyle::{AnsiColor, Style};
 use arrow::array::{ArrayRef, Float32Array};
 use clap::Args;
 
-use super::flags::{Words, threads};
+use super::desk::Desk;
+use super::flags::{Scoring, Words, threads};
 use super::pair_file::PairFile;
 use super::{harmless, print, print_json};
 use crate::error::{Error, Result};
 use crate::lexicon::Language;
+use crate::measure::TextMethod;
 use crate::output::verdict_columns;
-use crate::score::{self, Recurring, Relation, Role, Scorer, Signals, Verdict};
-use crate::settings::Settings;
+use crate::referee;
+use crate::score::{self, Relation, Role, Signals, Verdict};
 use crate::text::{Folder, Origin};
 
 /// Longer texts are not printed, and their roles are not.
@@ -48,15 +50,17 @@ pub(super) struct Compare {
     /// The encoding of the table, if it is a text file [default: detected]
     #[arg(long, value_name = "NAME", requires = "pairs")]
     encoding: Option<String>,
-    /// The least score of a duplicate
-    #[arg(long, value_name = "X", default_value_t = 0.8, allow_negative_numbers = true)]
-    threshold: f64,
+    /// What gives the score [default: default]
+    #[arg(long, value_name = "NAME")]
+    method: Option<TextMethod>,
     /// How many threads to use [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
     /// Print nothing but errors
     #[arg(long, short, requires = "pairs")]
     quiet: bool,
+    #[command(flatten)]
+    scoring: Scoring,
     #[command(flatten)]
     words: Words,
 }
@@ -139,47 +143,47 @@ fn explain(language: &Language, verdict: &Verdict, texts: [&str; 2]) -> String {
     lines.extend(reasons[1..].iter().map(|reason| format!("  {reason}")));
     let Verdict { semantic, structure, word_order, coverage_a, coverage_b, .. } = verdict;
     lines.push(format!("  semantic {semantic:.2}, structure {structure:.2}, word order {word_order:.2}; {:.0}% of a is in b, {:.0}% of b in a", coverage_a * 100.0, coverage_b * 100.0));
+    lines.extend(verdict.model_similarity.map(|similarity| format!("  the model's similarity is {similarity:.3}")));
     lines.join("\n")
 }
 
 impl Compare {
     pub fn run(self) -> Result<()> {
-        let mut settings = Settings { threshold: self.threshold, ..Settings::pipeline("default")? };
-        self.words.apply(&mut settings);
-        settings.check()?;
-        let (language, recurring) = (Language::new(&crate::run::additions(&settings)?), Recurring::default());
-        rayon::ThreadPoolBuilder::new().num_threads(threads(self.threads)).build_global().map_err(Error::failed)?;
-        let judge = |scorer: &mut Scorer, [a, b]: [&str; 2]| {
-            let mut verdict = scorer.compare(a, b);
-            verdict.draw_line(self.threshold as f32);
-            verdict
+        let open = |pairs| PairFile::open(pairs, ["text_a", "text_b"], &[], self.encoding.as_deref());
+        let (started, file) = (std::time::Instant::now(), self.pairs.as_deref().map(open).transpose()?);
+        let settings = self.scoring.settings(self.method, &self.words)?;
+        let desk = Desk::new(&settings, threads(self.threads))?;
+        referee::check(&settings, &desk.language, &desk.models)?;
+        if desk.models.tagger.is_some() && desk.models.judge.is_none() {
+            return Err(Error::setting(
+                "--model",
+                "it is a tagger; to compare, give a sentence encoder or a pair classifier",
+            ));
+        }
+        let (Some(file), Some(out)) = (file, &self.out) else {
+            let (mut referee, texts) =
+                (desk.referee(&settings, &desk.models), [self.texts[0].as_str(), &self.texts[1]]);
+            referee.scorer.lists_passages = !self.json;
+            let verdict = referee.judge_texts(&[texts])?.remove(0);
+            return if self.json { print_json(&verdict) } else { print(explain(&desk.language, &verdict, texts)) };
         };
-        let (Some(pairs), Some(out)) = (&self.pairs, &self.out) else {
-            let (mut scorer, texts) =
-                (Scorer::new(&language, &recurring), [self.texts[0].as_str(), self.texts[1].as_str()]);
-            scorer.lists_passages = !self.json;
-            language.warm_up();
-            let verdict = judge(&mut scorer, texts);
-            return if self.json { print_json(&verdict) } else { print(explain(&language, &verdict, texts)) };
-        };
-        let (started, file) =
-            (std::time::Instant::now(), PairFile::open(pairs, ["text_a", "text_b"], &[], self.encoding.as_deref())?);
-        language.warm_up();
         let rows = file.extend(out, |pairs| {
-            let mut scorer = Scorer::new(&language, &recurring);
-            let (verdicts, signals): (Vec<_>, Vec<_>) =
-                pairs.iter().map(|&pair| (judge(&mut scorer, pair), scorer.last_signals)).unzip();
+            let mut referee = desk.referee(&settings, &desk.models);
+            referee.scorer.keeps_signals = self.signals;
+            let verdicts = referee.judge_texts(pairs)?;
+            let column = |value: &dyn Fn(&Verdict) -> Option<f32>| {
+                Arc::new(verdicts.iter().map(value).collect::<Float32Array>()) as ArrayRef
+            };
             let mut columns = verdict_columns(verdicts.iter())?;
+            if desk.models.judge.is_some() && settings.method == TextMethod::Default {
+                columns.push(("model_similarity", column(&|verdict| verdict.model_similarity)));
+            }
             for (at, name) in Signals::NAMES
                 .iter()
                 .enumerate()
                 .filter(|(_, name)| self.signals && !["semantic", "structure", "word_order"].contains(name))
             {
-                columns.push((
-                    name,
-                    Arc::new(signals.iter().map(|signals| signals.as_ref()?.values().nth(at)).collect::<Float32Array>())
-                        as ArrayRef,
-                ));
+                columns.push((name, column(&|verdict| verdict.signals.as_ref()?.values().nth(at))));
             }
             Ok(columns)
         })?;

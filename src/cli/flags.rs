@@ -8,6 +8,7 @@ use bytesize::ByteSize;
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
 
+use crate::measure::TextMethod;
 use crate::run::Resources;
 use crate::settings::{AlsoDrop, Keep, OnDuplicateId, Settings};
 
@@ -61,12 +62,50 @@ pub(super) struct Words {
     /// Words that are never keywords, one a line
     #[arg(long, value_name = "FILE")]
     stop_words: Option<PathBuf>,
+    /// A folder that `leitong lexicon` made
+    #[arg(long, value_name = "DIR")]
+    lexicon: Option<PathBuf>,
 }
 
 impl Words {
-    pub fn apply(self, settings: &mut Settings) {
-        set(&mut settings.dictionary, self.dictionary.map(Some));
-        set(&mut settings.stop_words, self.stop_words.map(Some));
+    pub fn apply(&self, settings: &mut Settings) {
+        set(&mut settings.dictionary, self.dictionary.clone().map(Some));
+        set(&mut settings.stop_words, self.stop_words.clone().map(Some));
+        set(&mut settings.lexicon, self.lexicon.clone().map(Some));
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Judging")]
+pub(super) struct Scoring {
+    /// default, copies, training-corpus, audit, liao2016, or a TOML file of settings
+    #[arg(long, value_name = "NAME|FILE", default_value = "default")]
+    pipeline: String,
+    /// The least score for merging. It never overrides a conflicting fact [default: 0.8]
+    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    threshold: Option<f64>,
+    /// An encoder or a pair classifier for a second opinion, or a tagger of keywords: a folder or a Hugging Face name; repeatable
+    #[arg(long, value_name = "NAME|DIR", value_parser = not_empty())]
+    model: Vec<String>,
+    /// For liao2016, the weight of meaning against syntax [default: 0.88]
+    #[arg(long, value_name = "X")]
+    liao_a: Option<f64>,
+    /// For liao2016, the weight of structure against word order [default: 0.5]
+    #[arg(long, value_name = "X")]
+    liao_b: Option<f64>,
+}
+
+impl Scoring {
+    /// The pipeline, with these flags, a method and some words applied.
+    pub fn settings(&self, method: Option<TextMethod>, words: &Words) -> crate::Result<Settings> {
+        let mut settings = Settings::pipeline(&self.pipeline)?;
+        set(&mut settings.method, method);
+        set(&mut settings.threshold, self.threshold);
+        set(&mut settings.models, given(self.model.clone()));
+        set(&mut settings.liao_a, self.liao_a);
+        set(&mut settings.liao_b, self.liao_b);
+        words.apply(&mut settings);
+        Ok(settings)
     }
 }
 
@@ -78,12 +117,9 @@ fn weighted_column(text: &str) -> Result<(String, f64), String> {
 #[derive(Args)]
 #[command(next_help_heading = "Judging")]
 pub(super) struct Judging {
-    /// default, copies, training-corpus, audit, or a TOML file of settings
-    #[arg(long, value_name = "NAME|FILE", default_value = "default")]
-    pub pipeline: String,
-    /// The least score for merging. It never overrides a conflicting fact [default: 0.8]
-    #[arg(long, value_name = "X", allow_negative_numbers = true)]
-    threshold: Option<f64>,
+    /// What gives the score [default: default]
+    #[arg(long, value_name = "NAME")]
+    pub method: Option<TextMethod>,
     /// Also drop these, separated by commas
     #[arg(long, value_name = "KINDS", value_delimiter = ',')]
     drop: Vec<AlsoDrop>,
@@ -109,7 +145,6 @@ pub(super) struct Judging {
 
 impl Judging {
     pub fn apply(self, settings: &mut Settings) {
-        set(&mut settings.threshold, self.threshold);
         set(&mut settings.drop, given(self.drop));
         settings.drop.sort_unstable();
         settings.drop.dedup();
@@ -198,6 +233,11 @@ pub(super) struct Running {
 /// The threads that a flag asks for, or one for each core.
 pub(super) fn threads(flag: Option<NonZeroUsize>) -> usize {
     flag.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+}
+
+/// Sets the number of threads of a command that runs no job.
+pub(super) fn use_threads(threads: usize) -> crate::Result<()> {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build_global().map_err(crate::Error::failed)
 }
 
 impl Running {

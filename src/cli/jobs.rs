@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use clap::Args;
 
-use super::flags::{Archive, Judging, Reading, Running, Words, Writing};
+use super::flags::{Archive, Judging, Reading, Running, Scoring, Words, Writing};
 use super::{print, print_json, summary};
 use crate::error::{Error, Result};
 use crate::keywords::Method;
@@ -19,6 +19,8 @@ struct DedupFlags {
     inputs: Vec<String>,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    scoring: Scoring,
     #[command(flatten)]
     judging: Judging,
     #[command(flatten)]
@@ -56,10 +58,9 @@ fn request(goal: Goal, settings: Settings, inputs: Vec<String>, writing: &Writin
 
 impl DedupFlags {
     fn into_request(self, is_distributed: bool) -> Result<(Request, Resources, bool)> {
-        let mut settings = Settings::pipeline(&self.judging.pipeline)?;
+        let mut settings = self.scoring.settings(self.judging.method, &self.words)?;
         self.reading.apply(&mut settings);
         self.judging.apply(&mut settings);
-        self.words.apply(&mut settings);
         self.archive.apply(&mut settings);
         settings.write_kept |= self.write_kept;
         for column in self.carry {
@@ -144,6 +145,9 @@ pub(super) struct Keywords {
     /// How words are weighed
     #[arg(long, value_name = "NAME", default_value = "both")]
     method: Method,
+    /// For `tagger`, the model: a folder or a Hugging Face name
+    #[arg(long, value_name = "NAME|DIR")]
+    model: Option<String>,
     /// How many keywords each document gets
     #[arg(long, value_name = "N", default_value = "10")]
     top: std::num::NonZeroUsize,
@@ -159,7 +163,11 @@ pub(super) struct Keywords {
 
 impl Keywords {
     pub fn run(self) -> Result<()> {
-        let mut settings = Settings { keywords: self.method, ..Settings::pipeline("default")? };
+        let mut settings = Settings {
+            keywords: self.method,
+            models: self.model.into_iter().collect(),
+            ..Settings::pipeline("default")?
+        };
         self.reading.apply(&mut settings);
         self.words.apply(&mut settings);
         let (request, quiet) =

@@ -1,12 +1,16 @@
 //! The command line: flags become settings, and results become lines that a person can read.
 
 mod compare;
+mod desk;
+mod evaluate;
 mod flags;
 mod index;
 mod jobs;
+mod lexicon;
 mod pair_file;
 mod report;
 mod summary;
+mod words;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -33,6 +37,10 @@ enum Command {
     Query(index::Query),
     #[command(subcommand)]
     Index(index::Maintain),
+    Evaluate(evaluate::Evaluate),
+    Words(words::CompareWords),
+    #[command(subcommand)]
+    Lexicon(lexicon::Lexicon),
     Plan(jobs::PlanJob),
     Next(jobs::Next),
     Task(jobs::RunTasks),
@@ -75,6 +83,9 @@ fn run(command: Command) -> Result<()> {
         Command::Report(command) => command.run(),
         Command::Query(command) => command.run(),
         Command::Index(command) => command.run(),
+        Command::Evaluate(command) => command.run(),
+        Command::Words(command) => command.run(),
+        Command::Lexicon(command) => command.run(),
         Command::Plan(command) => command.run(),
         Command::Next(command) => command.run(),
         Command::Task(command) => command.run(),

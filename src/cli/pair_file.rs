@@ -20,10 +20,20 @@ pub(super) struct PairFile {
 }
 
 impl PairFile {
-    /// A file with these two columns, and any `others`.
-    pub fn open(path: &str, columns: [&str; 2], others: &[&str], encoding: Option<&str>) -> Result<Self> {
+    /// A file with these two columns, and any `others`, each with the advice to give if it is missing.
+    pub fn open(
+        path: &str,
+        columns: [&str; 2],
+        others: &[(&str, &'static str)],
+        encoding: Option<&str>,
+    ) -> Result<Self> {
         let (files, _) = input::discover(&[path.to_owned()], &[])?;
-        let others = columns.iter().chain(others).map(|name| ((*name).to_owned(), "Rename one of them.")).collect();
+        let others = columns
+            .map(|name| (name, "Rename one of them."))
+            .iter()
+            .chain(others)
+            .map(|&(name, advice)| (name.to_owned(), advice))
+            .collect();
         Ok(Self {
             files,
             wanted: Wanted {
@@ -35,14 +45,6 @@ impl PairFile {
         })
     }
 
-    fn batches(&self) -> impl Iterator<Item = Result<(&InputFile, RecordBatch)>> {
-        self.files.iter().flat_map(|file| {
-            let batches =
-                input::open(file, None, &self.wanted).unwrap_or_else(|error| Box::new(std::iter::once(Err(error))));
-            batches.map(move |batch| Ok((file, batch?.columns()?)))
-        })
-    }
-
     /// Calls `work` on each piece's pairs in parallel, and `collect` with the pieces and their results in order.
     /// A text that is null or cannot be read is given as empty.
     pub fn map<T: Send>(
@@ -50,7 +52,7 @@ impl PairFile {
         work: impl Fn(&[[&str; 2]]) -> Result<T> + Sync,
         mut collect: impl FnMut(&RecordBatch, T) -> Result<()>,
     ) -> Result<()> {
-        let mut pieces = self.batches().flat_map(|batch| match batch {
+        let mut pieces = input::batches_in(&self.files, &self.wanted).flat_map(|batch| match batch {
             Ok((file, batch)) => {
                 let starts = (0..batch.num_rows().max(1)).step_by(PIECE_ROWS);
                 starts.map(|start| Ok((file, batch.slice(start, PIECE_ROWS.min(batch.num_rows() - start))))).collect()

@@ -44,6 +44,11 @@ pub(super) fn of(record: &Record, out: &Place, time: Duration) -> String {
     line("dropped", group(record, "dropped_"), merges);
     line("related pairs", group(record, "listed_"), is_dedup);
     line("not compared", group(record, "status_"), false);
+    if let (Some(&sent), scored) = (record.counts.get("pairs_sent_to_model"), record.count("pairs_scored")) {
+        let share =
+            format!("{:.1}% of the {} pairs scored", 100.0 * sent as f64 / scored.max(1) as f64, HumanCount(scored));
+        line("sent to model", (sent, share), true);
+    }
     if record.index.is_some() {
         line(
             "new to index",

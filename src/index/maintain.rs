@@ -52,7 +52,7 @@ pub struct Info {
 pub fn info(place: &Place) -> Result<Info> {
     let Index { manifest, changes, .. } = Index::open(place)?;
     Ok(Info {
-        format: super::FORMAT,
+        format: manifest.format,
         documents: manifest.live_rows,
         awaiting_compaction: changes.values().filter(|change| change.is_dead).count() as u64,
         bytes: manifest.files().map(|file| file.size).sum(),

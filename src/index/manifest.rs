@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{KeyFile, RowFile};
+use crate::blocking::Opening;
 use crate::document::DocId;
 use crate::error::{Error, Result};
 use crate::settings::Settings;
@@ -15,7 +16,7 @@ use crate::store::{Blob, Place};
 /// The manifest's name in an index folder.
 pub const MANIFEST: &str = "leitong-index.json";
 /// The version of the format that this release writes.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 /// The folder of the immutable files.
 pub(super) const SEGMENTS: &str = "segments";
 
@@ -97,6 +98,9 @@ pub struct Batch {
 /// The state of an index.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
+    /// The format that it was read in.
+    #[serde(skip)]
+    pub format: u32,
     /// How many times it was replaced.
     pub generation: u64,
     /// The segmenter that its keys were made with.
@@ -105,6 +109,12 @@ pub struct Manifest {
     pub settings: Settings,
     /// The user's dictionary and stop words.
     pub language: Option<Stored>,
+    /// The user's lexicon.
+    #[serde(default)]
+    pub lexicon: Option<Stored>,
+    /// Where its keywords come from.
+    #[serde(default = "opening_of_format_1")]
+    pub opening: Opening,
     /// The statistics that its keys depend on, and its boilerplate.
     pub knowledge: Option<Stored>,
     /// The number of the next row.
@@ -123,6 +133,10 @@ pub struct Manifest {
     pub changes: Option<Stored>,
     /// The rows that removals released, and that no night has yet delivered.
     pub pending: Option<Stored>,
+}
+
+fn opening_of_format_1() -> Opening {
+    Opening::Sampled
 }
 
 #[derive(Serialize, Deserialize)]
@@ -147,7 +161,8 @@ impl Manifest {
         } else if envelope.checksum != checksum(envelope.index.get().as_bytes()) {
             return Err(damaged(&place, "its checksum is wrong"));
         }
-        serde_json::from_str(envelope.index.get()).map_err(|error| damaged(&place, error))
+        let manifest = serde_json::from_str(envelope.index.get()).map_err(|error| damaged(&place, error))?;
+        Ok(Some(Self { format: envelope.format, ..manifest }))
     }
 
     pub(super) fn write(&self, index: &Place) -> Result<()> {
@@ -160,7 +175,7 @@ impl Manifest {
 
     /// Every file that it names.
     pub fn files(&self) -> impl Iterator<Item = &Stored> {
-        let singles = [&self.language, &self.knowledge, &self.changes, &self.pending].into_iter();
+        let singles = [&self.language, &self.lexicon, &self.knowledge, &self.changes, &self.pending].into_iter();
         let singles = singles.chain(self.batches.iter().map(|batch| &batch.released)).flatten();
         singles
             .chain(self.rows.iter().map(|rows| &rows.file))

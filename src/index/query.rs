@@ -10,7 +10,11 @@ use crate::document::{DocId, Id, Traits};
 use crate::error::{Error, Result};
 use crate::keywords::Rarities;
 use crate::lexicon::Language;
-use crate::score::{Relation, Scorer, Verdict};
+use crate::measure::TextMethod;
+use crate::model::Models;
+use crate::referee::{Means, Referee};
+use crate::score::{Relation, Verdict};
+use crate::settings::Settings;
 use crate::text::{exact_hash, fold};
 
 /// A row of the archive that is like the text. In the verdict, the row is `a` and the text is `b`.
@@ -41,7 +45,7 @@ pub fn query(index: &Index, text: &str, within: Option<&str>, top: usize) -> Res
         }
         (column, value) => Traits::group_hash(value.filter(|_| column.is_some())),
     };
-    let (language, knowledge, folded) = (Language::new(&index.additions()?), index.knowledge()?, fold(text));
+    let (language, knowledge, folded) = (Language::new(&index.additions()?)?, index.knowledge()?, fold(text));
     let rarities: Vec<_> = std::thread::scope(|scope| {
         scope.spawn(|| language.segmenter.warm_up());
         knowledge.statistics.iter().map(|(statistics, _)| Rarities::new(statistics, &language)).collect()
@@ -51,10 +55,11 @@ pub fn query(index: &Index, text: &str, within: Option<&str>, top: usize) -> Res
         rarities: &rarities,
         recurring: &knowledge.recurring,
         method: settings.keywords,
+        opening: index.manifest.opening,
         by_clause: settings.passages,
     };
     let mut maker = KeyMaker::default();
-    maker.make(&recipe, &folded, group);
+    maker.make(&recipe, &folded, &[], group);
     let keys = maker.keys.iter().copied().chain([KeyMaker::exact_key(exact_hash(&folded), group)]);
     let mut evidence = BTreeMap::<DocId, Evidence>::new();
     index.probe(&keys.map(|key| (key, 0)).collect::<Vec<_>>(), blocking::window(top), |hit| {
@@ -66,11 +71,16 @@ pub fn query(index: &Index, text: &str, within: Option<&str>, top: usize) -> Res
     trust(&mut found);
     choose(&mut found, top, true);
 
-    let (mut scorer, mut near, mut matches) = (Scorer::new(&language, &knowledge.recurring), Vec::new(), Vec::new());
+    // An index does not hold its models, so the default score answers in place of a method that needs one.
+    let method = Some(settings.method).filter(|&method| method != TextMethod::KeywordPairs).unwrap_or_default();
+    let (settings, models, recurring) =
+        (&Settings { method, ..settings.clone() }, &Models::default(), &knowledge.recurring);
+    let mut referee =
+        Referee::new(Means { settings, language: &language, models, recurring, rarities: rarities.first() });
+    let (mut near, mut matches) = (Vec::new(), Vec::new());
     for (doc, _) in found {
         let Some(row) = index.row(doc, &mut near)? else { continue };
-        let mut verdict = scorer.compare(&row.text, text);
-        verdict.draw_line(settings.threshold as f32);
+        let verdict = referee.judge_texts(&[[&row.text, text]])?.remove(0);
         if verdict.relation != Relation::Different {
             let cluster_id = index.keeper_of(row).map_or(&row.id, |keeper| &keeper.id).clone();
             matches.push(Match {

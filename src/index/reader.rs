@@ -108,9 +108,10 @@ impl Index {
         Stored::record(&self.manifest.knowledge, &self.place)
     }
 
-    /// The user's dictionary and stop words.
+    /// The user's dictionary, stop words and lexicon.
     pub fn additions(&self) -> Result<Additions> {
-        Stored::record(&self.manifest.language, &self.place)
+        let lexicon = Stored::record::<Vec<Vec<u8>>>(&self.manifest.lexicon, &self.place)?.into();
+        Ok(Additions { lexicon, ..Stored::record(&self.manifest.language, &self.place)? })
     }
 
     /// The rows of a `released` table that it holds.

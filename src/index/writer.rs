@@ -38,7 +38,7 @@ fn lock(place: &Place, is_sole_writer: bool) -> Result<Option<Lock>> {
 
 /// The first setting that keys or earlier decisions depend on, and that differs from the index's.
 fn mismatch(index: &Settings, tonight: &Settings) -> Option<String> {
-    const FIXED: [&str; 7] = ["merge", "drop", "keywords", "passages", "within", "across", "fields"];
+    const FIXED: [&str; 8] = ["method", "merge", "drop", "keywords", "passages", "within", "across", "fields"];
     let [index, tonight] = [index, tonight].map(|settings| serde_json::to_value(settings).unwrap_or_default());
     let key = FIXED.into_iter().find(|key| index[key] != tonight[key])?;
     Some(format!("it was made with {key} = {}, and this run has {}", index[key], tonight[key]))
@@ -73,7 +73,10 @@ impl Writer {
                 generation: 0,
                 segmenter: Segmenter::VERSION.to_owned(),
                 settings: settings.clone(),
+                format: super::FORMAT,
                 language: None,
+                lexicon: None,
+                opening: crate::blocking::Opening::Counted,
                 knowledge: None,
                 next_doc: 0,
                 live_rows: 0,

@@ -7,6 +7,7 @@ mod documents;
 mod encoding;
 mod grid;
 mod json_lines;
+mod lexicon_files;
 mod parquet_file;
 mod pdf;
 mod rank;
@@ -18,6 +19,7 @@ pub use columns::{Wanted, batch_of, column, position, strings};
 pub use discover::{Format, InputFile, discover};
 pub use documents::read_document;
 pub use encoding::{encoding_named, read_text};
+pub use lexicon_files::{Import, load_lexicon, store_lexicon};
 pub use parquet_file::row_groups;
 pub use rows::{RowReader, STATUS_COLUMN, Texts};
 pub use types::{conform, portable, unify};
@@ -76,6 +78,17 @@ pub fn open(file: &InputFile, row_groups: Option<Range<usize>>, wanted: &Wanted)
             make: Box::new(move || columns::with_partitions(make()?, &partitions)),
         }))
     })))
+}
+
+/// The batches of some files, one after another, each with its file.
+pub fn batches_in<'a>(
+    files: &'a [InputFile],
+    wanted: &'a Wanted,
+) -> impl Iterator<Item = Result<(&'a InputFile, RecordBatch)>> + Send {
+    files.iter().flat_map(|file| {
+        let batches = open(file, None, wanted).unwrap_or_else(|error| Box::new(std::iter::once(Err(error))));
+        batches.map(move |batch| Ok((file, batch?.columns()?)))
+    })
 }
 
 thread_local! {

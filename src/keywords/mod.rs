@@ -1,5 +1,7 @@
-//! Keywords by TF-IDF and TextRank. No I/O happens here.
+//! Keywords by TF-IDF, TextRank, position or word vectors. No I/O happens here.
 
+mod clusters;
+mod emphasis;
 mod statistics;
 mod tallies;
 mod terms;
@@ -13,6 +15,9 @@ use crate::text::Span;
 /// The default weighs only this many of a text's best TF-IDF words by TextRank, at a fraction of the cost of all.
 pub const SHORTLIST: usize = 24;
 
+/// Clusters are made of so many of the best TF-IDF words each.
+const CANDIDATES_PER_CLUSTER: usize = 5;
+
 /// How words are weighed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -24,6 +29,12 @@ pub enum Method {
     Tfidf,
     /// Centrality among the words that stand near each other.
     Textrank,
+    /// TF-IDF, counting the title, the first paragraph and each first sentence more.
+    Position,
+    /// The words nearest the centres of the clusters of the word vectors.
+    Clusters,
+    /// What a token-classification --model tags.
+    Tagger,
     /// No keywords: `dedup` then finds copies by their wording alone.
     #[value(skip)]
     None,
@@ -52,18 +63,21 @@ pub struct Ranker {
 
 impl Ranker {
     /// The `top` best keywords, best first. Ties go to the word that comes first.
-    pub fn rank(&mut self, terms: &Terms, rarities: &Rarities, method: Method, top: usize) -> &[Keyword] {
+    pub fn rank(&mut self, folded: &str, terms: &Terms, rarities: &Rarities, method: Method, top: usize) -> &[Keyword] {
         // A weight above a position: one integer comparison orders both.
         self.order.clear();
+        let extra = if method == Method::Position { emphasis::extra_counts(folded, terms) } else { Vec::new() };
         for (term, position) in terms.distinct().iter().zip(0u32..) {
-            let weight = term.count as f32 * rarities.of(term.hash, term.span.len());
+            let count = term.count as f32 + extra.get(position as usize).unwrap_or(&0.0);
+            let weight = count * rarities.of(term.hash, term.span.len());
             if weight > 0.0 {
                 self.order.push(u64::from(!weight.to_bits()) << 32 | u64::from(position));
             }
         }
         let limit = match method {
             Method::Both => top.max(SHORTLIST),
-            Method::Tfidf => top,
+            Method::Tfidf | Method::Position | Method::Tagger => top,
+            Method::Clusters => top.saturating_mul(CANDIDATES_PER_CLUSTER),
             Method::Textrank => usize::MAX,
             Method::None => 0,
         };
@@ -78,7 +92,9 @@ impl Ranker {
             let span = term.span.start as usize..term.span.end as usize;
             Keyword { span, hash: term.hash, weight: f32::from_bits(!(packed >> 32) as u32), term: packed as u32 }
         }));
-        if method != Method::Tfidf {
+        if method == Method::Clusters {
+            clusters::reduce(folded, &mut self.keywords, top);
+        } else if matches!(method, Method::Both | Method::Textrank) {
             let centrality =
                 self.graph.rank(terms, self.keywords.iter().map(|keyword| keyword.term), method == Method::Both);
             for (keyword, &centrality) in self.keywords.iter_mut().zip(centrality) {
@@ -86,9 +102,9 @@ impl Ranker {
                 keyword.weight =
                     if method == Method::Both { keyword.weight * (3.0 + centrality.min(2.0)) } else { centrality };
             }
-            self.keywords.sort_unstable_by_key(|keyword| (!keyword.weight.to_bits(), keyword.term));
-            self.keywords.truncate(top);
         }
+        self.keywords.sort_unstable_by_key(|keyword| (!keyword.weight.to_bits(), keyword.term));
+        self.keywords.truncate(top);
         let best = self.keywords.first().map_or(1.0, |keyword| keyword.weight);
         self.keywords.iter_mut().for_each(|keyword| keyword.weight /= best);
         &self.keywords

@@ -17,12 +17,20 @@ pub(super) struct Term {
     pub span: Range<u32>,
 }
 
+/// One place where a term stands.
+#[derive(Clone, Copy)]
+pub(super) struct Occurrence {
+    /// Among all words and marks.
+    pub position: u32,
+    pub byte: u32,
+    pub term: u32,
+}
+
 /// The words of a text that could be keywords.
 #[derive(Default)]
 pub struct Terms {
     distinct: Vec<Term>,
-    /// For each occurrence: its position among all words and marks, and its term.
-    sequence: Vec<(u32, u32)>,
+    sequence: Vec<Occurrence>,
     /// Open addressing into `distinct`, counted from 1.
     slots: Vec<u32>,
     tallies: Tallies,
@@ -64,7 +72,7 @@ impl Terms {
 
     #[inline]
     fn add(&mut self, hash: u64, span: Range<u32>, position: u32) {
-        let mask = self.slots.len() - 1;
+        let (mask, byte) = (self.slots.len() - 1, span.start);
         let mut slot = hash as usize & mask;
         while self.slots[slot] != 0 && self.distinct[self.slots[slot] as usize - 1].hash != hash {
             slot = (slot + 1) & mask;
@@ -78,14 +86,14 @@ impl Terms {
         }
         let term = self.slots[slot] - 1;
         self.distinct[term as usize].count += 1;
-        self.sequence.push((position, term));
+        self.sequence.push(Occurrence { position, byte, term });
     }
 
     pub(super) fn distinct(&self) -> &[Term] {
         &self.distinct
     }
 
-    pub(super) fn sequence(&self) -> &[(u32, u32)] {
+    pub(super) fn sequence(&self) -> &[Occurrence] {
         &self.sequence
     }
 }

@@ -1,6 +1,6 @@
 //! TextRank (Mihalcea and Tarau, 2004) over chosen terms of a text.
 
-use super::Terms;
+use super::terms::{Occurrence, Terms};
 
 const DAMPING: f32 = 0.85;
 const TOLERANCE: f32 = 1e-4;
@@ -65,7 +65,7 @@ impl Graph {
         // Written always and kept if chosen, since a branch here would be a coin toss.
         self.occurrences.resize(terms.sequence().len() + 1, (0, 0));
         let mut count = 0;
-        for &(position, term) in terms.sequence() {
+        for &Occurrence { position, term, .. } in terms.sequence() {
             self.occurrences[count] = (position, self.node_of_term[term as usize]);
             count += usize::from(self.occurrences[count].1 != UNCHOSEN);
         }

@@ -84,6 +84,11 @@ impl Vector {
         self.components.iter().zip(&other.components).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum()
     }
 
+    /// Whether any of its words or characters is known.
+    pub fn is_known(&self) -> bool {
+        self.length > 0.0
+    }
+
     /// Its cosine with each of `others`.
     pub fn cosines<'a>(&self, others: impl Iterator<Item = &'a Self>, cosines: &mut [f32]) {
         accelerated(

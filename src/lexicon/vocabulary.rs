@@ -35,6 +35,11 @@ impl Word {
         self.is_listed
     }
 
+    /// The word as a team's list has it.
+    pub(super) fn listed_as(self, meaning: u64) -> Self {
+        Self { meaning, is_listed: true, ..self }
+    }
+
     /// Whether it is among the 70,000 commonest words.
     pub fn is_common(&self) -> bool {
         self.vector.is_some()

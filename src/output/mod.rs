@@ -8,7 +8,7 @@ mod tables;
 pub use folder::{Folder, holds_output};
 pub use part::{PartWriter, Written};
 pub use record::{Record, StageRecord};
-pub use tables::{DocumentRow, Tables, WeightedWords, verdict_columns};
+pub use tables::{DocumentRow, Tables, WeightedWord, verdict_columns};
 
 /// The folders that tables lie in.
 pub const TABLES: [&str; 5] = ["documents", "pairs", "kept", "released", "keywords"];

@@ -28,8 +28,15 @@ pub struct DocumentRow<'a> {
     pub overlap_rate: Option<f32>,
 }
 
-/// A row of the `keywords` table.
-pub type WeightedWords = (Id, Vec<(String, f32)>);
+/// A keyword.
+pub struct WeightedWord {
+    /// The word.
+    pub word: String,
+    /// Its weight.
+    pub weight: f32,
+    /// A tagger's label for it, and its first place, in code points of the original text.
+    pub tag: Option<(String, std::ops::Range<u64>)>,
+}
 
 /// The shape of one run's tables.
 pub struct Tables {
@@ -184,13 +191,22 @@ impl Tables {
         ])
     }
 
-    /// Rows of `keywords`.
-    pub fn keywords(&self, rows: &[WeightedWords]) -> Result<RecordBatch> {
+    /// Rows of `keywords`. Words that are `tagged` have their labels and places too.
+    pub fn keywords(&self, rows: &[(Id, Vec<WeightedWord>)], tagged: bool) -> Result<RecordBatch> {
         let all = || rows.iter().flat_map(|(_, words)| words);
-        let items = structs(vec![
-            ("word", texts(all().map(|(word, _)| word.as_str()))),
-            ("weight", shares(all().map(|(_, weight)| Some(*weight)))),
-        ])?;
+        let mut fields = vec![
+            ("word", texts(all().map(|found| found.word.as_str()))),
+            ("weight", shares(all().map(|found| Some(found.weight)))),
+        ];
+        if tagged {
+            let tags = || all().filter_map(|found| found.tag.as_ref());
+            fields.extend([
+                ("label", texts(tags().map(|(label, _)| label.as_str()))),
+                ("start", integers(tags().map(|(_, place)| place.start))),
+                ("end", integers(tags().map(|(_, place)| place.end))),
+            ]);
+        }
+        let items = structs(fields)?;
         batch(vec![
             ("id", ids(rows.iter().map(|(id, _)| id), &self.id_type)?),
             ("keywords", list(rows.iter().map(|(_, words)| words.len()), items)?),

@@ -98,6 +98,8 @@ pub(super) fn commit(job: &Job, writer: &mut Writer) -> Result<()> {
     };
     let (knowledge, language) =
         (writer.store("knowledge", &job.corpus()?.knowledge)?, writer.store("language", &job.plan.additions)?);
+    let lexicon = &job.plan.additions.lexicon;
+    writer.index.manifest.lexicon = if lexicon.is_empty() { None } else { writer.store("lexicon", &**lexicon)? };
     writer.index.changes = revised.changes.clone();
     let manifest = &mut writer.index.manifest;
     (manifest.settings, manifest.knowledge, manifest.language, manifest.pending) =

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::job::Job;
 use super::overlap::MAX_FORM_SENTENCES;
+use super::plan::Goal;
 use super::rounds::WAITING;
 use super::stage::Stage;
 use crate::cluster::MAX_ROUNDS;
@@ -52,10 +53,17 @@ pub(super) fn record(job: &Job) -> Result<Record> {
         "earlier_documents".to_owned(),
         job.layout()?.reference.clone().count() as u64 + job.index.as_ref().map_or(0, |index| index.manifest.live_rows),
     );
+    if job.plan.goal == Goal::Dedup && !plan.models.is_empty() {
+        let total = |name: &str| stages.iter().filter_map(|stage| stage.counts.get(name)).sum();
+        counts.extend([
+            ("pairs_scored".to_owned(), total("scored")),
+            ("pairs_sent_to_model".to_owned(), total("sent_to_model")),
+        ]);
+    }
     let caps = [
-        (Stage::Block, "crowded_keys", "crowded_keys"),
-        (Stage::Prune, "rows_with_more_matches", "rows_with_more_matches"),
-        (Stage::Cluster(MAX_ROUNDS - 1), WAITING, "undecided_rows"),
+        ("crowded_keys", job.counted(Stage::Block, "crowded_keys") + job.counted(Stage::Prune, "crowded_keys")),
+        ("rows_with_more_matches", job.counted(Stage::Prune, "rows_with_more_matches")),
+        ("undecided_rows", job.counted(Stage::Cluster(MAX_ROUNDS - 1), WAITING)),
     ];
     let mut template: Vec<String> = Vec::new();
     for sentence in job.notes::<Vec<String>>(Stage::Write)?.into_iter().flatten() {
@@ -73,11 +81,7 @@ pub(super) fn record(job: &Job) -> Result<Record> {
         skipped: plan.skipped.clone(),
         index: plan.night.as_ref().map(|night| night.place.clone()),
         counts,
-        caps: caps
-            .into_iter()
-            .map(|(stage, count, name)| (name.to_owned(), job.counted(stage, count)))
-            .filter(|(_, count)| *count > 0)
-            .collect(),
+        caps: caps.into_iter().map(|(name, count)| (name.to_owned(), count)).filter(|(_, count)| *count > 0).collect(),
         template,
         stages,
         files,

@@ -9,7 +9,7 @@ use borsh::BorshDeserialize;
 use rayon::prelude::*;
 
 use super::layout::Layout;
-use super::plan::Plan;
+use super::plan::{Goal, Plan};
 use super::prepare::Corpus;
 use super::progress::Progress;
 use super::stage::Stage;
@@ -17,7 +17,9 @@ use super::task::{Channel, Report, Task};
 use super::{archive, identity, read};
 use crate::error::{Error, Result};
 use crate::index::{Batch, Index};
+use crate::keywords::Method;
 use crate::lexicon::Language;
+use crate::model::Models;
 use crate::store::{Budget, Receipt, Store, decode, encode, traffic};
 
 /// What a process may use. None of it changes a result.
@@ -83,6 +85,7 @@ pub struct Job {
     sealed: RwLock<BTreeMap<Stage, Arc<Sealed>>>,
     layout: Shared<Layout>,
     corpus: Shared<Corpus>,
+    models: Shared<Models>,
     revised_index: Shared<Option<Index>>,
     replayed: Shared<Option<Batch>>,
 }
@@ -98,11 +101,12 @@ fn marker(stage: Stage, task: usize) -> String {
 impl Job {
     /// Takes up a plan, with whatever stages its work folder shows as done.
     pub fn open(plan: Plan, resources: Resources) -> Result<Self> {
-        let budget = Budget::new(resources.memory, resources.threads)?;
+        let budget = Budget::new(resources.memory, plan.fixed_memory(), resources.threads)?;
         let patience = if plan.is_distributed { Duration::ZERO } else { resources.patience };
         let job = Self {
             store: Store::new(plan.work.clone(), budget.blobs, patience),
-            language: Language::new(&plan.additions),
+            language: Language::new(&plan.additions)?,
+            models: Shared::default(),
             index: plan
                 .night
                 .as_ref()
@@ -173,6 +177,23 @@ impl Job {
 
     pub(super) fn corpus(&self) -> Result<&Corpus> {
         self.corpus.get(|| Corpus::new(self))
+    }
+
+    pub(super) fn models(&self) -> Result<&Models> {
+        self.models.get(|| Models::load(&self.plan.models, self.budget.workers))
+    }
+
+    /// Refuses a method that lacks its lexicon or its model, and a model that would go unused.
+    pub(super) fn check(&self) -> Result<()> {
+        let (settings, models) = (&self.plan.settings, self.models()?);
+        let is_tagged = settings.keywords == Method::Tagger;
+        if is_tagged && models.tagger.is_none() {
+            Err(Error::setting("--method", "tagger needs a --model that classifies tokens with BIO labels"))
+        } else if self.plan.goal != Goal::Dedup && (models.judge.is_some() || models.tagger.is_some() && !is_tagged) {
+            Err(Error::setting("--model", "keywords takes only a tagger, with --method tagger"))
+        } else {
+            crate::referee::check(settings, &self.language, models)
+        }
     }
 
     /// The index without the rows that tonight revises.

@@ -5,10 +5,11 @@ use rustc_hash::FxHashMap;
 
 use super::job::Job;
 use super::layout::{Layout, text_in};
-use super::task::Task;
+use super::task::{Report, Task};
 use crate::document::{DocId, Head, Id, Origin, Pair, Party, Traits};
 use crate::error::Result;
 use crate::index::{Index, Row};
+use crate::referee::{Means, Referee};
 use crate::score::{Relation, Scorer};
 use crate::store::{Table, decode};
 use crate::text::Folder;
@@ -87,15 +88,26 @@ pub(super) struct Judge<'a> {
     pub fetcher: Fetcher<'a>,
     index: Option<&'a Index>,
     near: Vec<Row>,
-    scorer: Scorer<'a>,
+    referee: Referee<'a>,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(task: &Task<'a>) -> Result<Self> {
-        let mut scorer = Scorer::new(&task.job.language, &task.job.corpus()?.recurring);
-        scorer.measures_unrelated = false;
-        scorer.lists_passages = task.job.plan.settings.passages;
-        Ok(Self { fetcher: Fetcher::new(task), index: task.job.revised_index()?, near: Vec::new(), scorer })
+        let (job, corpus) = (task.job, task.job.corpus()?);
+        let (settings, models, rarities) = (&job.plan.settings, job.models()?, corpus.rarities.first());
+        let mut referee =
+            Referee::new(Means { settings, language: &job.language, models, recurring: &corpus.recurring, rarities });
+        (referee.consults_on_all, referee.scorer.measures_unrelated) = (false, false);
+        referee.scorer.lists_passages = settings.passages;
+        Ok(Self { fetcher: Fetcher::new(task), index: job.revised_index()?, near: Vec::new(), referee })
+    }
+
+    /// Enters in a task's report that it `scored` so many pairs, and how many of them a model saw.
+    pub fn account(&self, report: &mut Report, scored: u64) {
+        report.count("scored", scored);
+        if self.referee.consulted > 0 {
+            report.count("sent_to_model", self.referee.consulted);
+        }
     }
 
     pub fn fetch(&mut self, doc: DocId) -> Result<Option<Contender>> {
@@ -137,16 +149,15 @@ impl<'a> Judge<'a> {
         let _room = job.budget.reserve(Scorer::memory_for(text_a.text, text_b.text), || {
             format!("comparing {} with {}", a.party.id, b.party.id)
         })?;
-        let mut verdict = self.scorer.compare_folded([text_a, text_b]);
+        let mut verdict = self.referee.judge(&[[text_a, text_b]])?.remove(0);
         if verdict.relation == Relation::Different {
             return Ok(None);
         }
-        let threshold = settings.threshold as f32;
-        verdict.draw_line(threshold);
-        self.scorer.measures_unrelated = true;
+        let (threshold, scorer) = (settings.threshold as f32, &mut self.referee.scorer);
+        scorer.measures_unrelated = true;
         let fields: Vec<f32> =
-            a.traits.fields.iter().zip(&b.traits.fields).map(|(a, b)| self.scorer.compare(a, b).semantic).collect();
-        self.scorer.measures_unrelated = false;
+            a.traits.fields.iter().zip(&b.traits.fields).map(|(a, b)| scorer.compare(a, b).semantic).collect();
+        scorer.measures_unrelated = false;
         if !fields.is_empty() {
             // Fields can keep two rows apart, but cannot make one a duplicate of the other.
             let text_score = verdict.score;

@@ -207,12 +207,12 @@ impl Layout {
         &self,
         store: &Store,
         shard: usize,
-        mut visit: impl FnMut(DocId, Head, &str) -> Result<()>,
+        mut visit: impl FnMut(DocId, Head, Folded) -> Result<()>,
     ) -> Result<()> {
         for chunk in self.shards[shard].chunks.clone() {
             let texts = self.chunks[chunk].texts(store)?.load()?;
             for (row, head) in self.chunks[chunk].all_heads(store)?.into_iter().enumerate() {
-                visit(self.starts[chunk] + row as u64, head, text_in(&texts.cell(row)?)?.text)?;
+                visit(self.starts[chunk] + row as u64, head, text_in(&texts.cell(row)?)?)?;
             }
         }
         Ok(())

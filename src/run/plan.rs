@@ -11,9 +11,10 @@ use crate::error::{Error, Result};
 use crate::index::{Batch, Manifest};
 use crate::input::{self, Format, InputFile, Wanted};
 use crate::lexicon::Additions;
+use crate::model::{Located, locate};
 use crate::output::Folder;
 use crate::settings::Settings;
-use crate::store::{Blob, Place};
+use crate::store::{Blob, Place, decode, encode};
 use crate::text::{UserWord, fold};
 
 /// A task reads about this many bytes, or this many small files.
@@ -88,6 +89,7 @@ pub struct Plan {
     pub(super) goal: Goal,
     pub(super) settings: Settings,
     pub(super) additions: Additions,
+    pub(super) models: Vec<Located>,
     /// The folded text of the blank form.
     pub(super) template: Option<String>,
     /// The files of the reference set, and then the input's.
@@ -116,7 +118,7 @@ fn entries(path: &Path) -> Result<Vec<(usize, String)>> {
         .collect())
 }
 
-/// Reads the dictionary and the stop words that settings name.
+/// Reads the dictionary, the stop words and the lexicon that settings name.
 pub fn additions(settings: &Settings) -> Result<Additions> {
     let mut additions = Additions::default();
     if let Some(path) = &settings.dictionary {
@@ -139,6 +141,9 @@ pub fn additions(settings: &Settings) -> Result<Additions> {
     }
     if let Some(path) = &settings.stop_words {
         additions.stop_words = entries(path)?.iter().flat_map(|(_, line)| line.split_whitespace().map(fold)).collect();
+    }
+    if let Some(folder) = &settings.lexicon {
+        additions.lexicon = input::load_lexicon(&Place::from(folder.display().to_string()))?.into();
     }
     Ok(additions)
 }
@@ -254,11 +259,12 @@ impl Plan {
         let ends: Vec<u64> = files.par_iter().map(ends_hash).collect();
         let input_files: Vec<_> = files.iter().map(|file| &file.entry).zip(&ends).skip(reference_files).collect();
         let files_hash = hash_of(&(input_files, &settings.text_columns, &settings.id_column, &settings.encoding))?;
+        let models = settings.models.iter().map(|name| locate(name)).collect::<Result<Vec<_>>>()?;
         let job = hash_of(&(
             &version,
             &request.goal,
             &settings,
-            &additions,
+            (&additions, additions.lexicon.iter().map(|part| xxh3_64(part)).collect::<Vec<_>>(), &models),
             &template,
             &files,
             reference_files,
@@ -274,6 +280,7 @@ impl Plan {
             goal,
             settings,
             additions,
+            models,
             template,
             files,
             reference_files,
@@ -304,6 +311,9 @@ impl Plan {
 
     /// Writes the plan into its work folder, for other processes.
     pub fn save(&self) -> Result<()> {
+        if !self.additions.lexicon.is_empty() {
+            self.work.join("lexicon").write(encode(&*self.additions.lexicon).into())?;
+        }
         self.work.join("plan.json").write(serde_json::to_vec(self).map_err(Error::failed)?.into())
     }
 
@@ -312,7 +322,19 @@ impl Plan {
         let bytes = work.join("plan.json").read_if_present()?;
         let bytes = bytes.ok_or_else(|| Error::input(work, "there is no plan here. Name the folder that `leitong plan` printed, and check that this machine can reach it"))?;
         let plan = serde_json::from_slice(&bytes).ok().filter(|plan: &Self| plan.version == env!("CARGO_PKG_VERSION"));
-        plan.ok_or_else(|| Error::input(work, "its plan was made by another version of leitong; plan it again"))
+        let mut plan =
+            plan.ok_or_else(|| Error::input(work, "its plan was made by another version of leitong; plan it again"))?;
+        if plan.settings.lexicon.is_some() {
+            plan.additions.lexicon = decode::<Vec<Vec<u8>>>(&work.join("lexicon").read()?)?.into();
+        }
+        Ok(plan)
+    }
+
+    /// About how much memory its lexicon and its models take.
+    pub(super) fn fixed_memory(&self) -> u64 {
+        let lexicon =
+            self.additions.lexicon.iter().map(|part| part.len() as u64).map(|size| 2 * size + 5 * size.min(8 << 20));
+        lexicon.chain(self.models.iter().map(Located::memory)).sum()
     }
 
     /// The columns to read from a file.

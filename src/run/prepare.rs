@@ -5,13 +5,13 @@ use super::job::Job;
 use super::plan::Goal;
 use super::stage::Stage;
 use super::task::{Channel, Task};
-use crate::blocking::Recipe;
+use crate::blocking::{Opening, Recipe};
 use crate::document::{Origin, Status};
 use crate::error::Result;
 use crate::index::Knowledge;
 use crate::keywords::{Method, Rarities, Sample, Statistics, Terms};
 use crate::score::{Recurring, Sightings};
-use crate::text::{exact_hash, mix, word_hash};
+use crate::text::{Folded, exact_hash, mix, word_hash};
 
 /// Words are counted in a thirty-second of the text, within these bounds, and in no more than the start of a book.
 const SAMPLE_BYTES: std::ops::RangeInclusive<u64> = 2 << 20..=16 << 20;
@@ -37,7 +37,7 @@ pub(super) fn normalise(task: &mut Task) -> Result<()> {
         ((layout.rows() / BOILERPLATE_DOCUMENTS).max(1), settings.passages && job.plan.template.is_none());
     let (mut sample, mut sightings, mut prints) = (Sample::default(), Sightings::default(), Vec::new());
     let (mut terms, mut spans, mut by_id) = (Terms::default(), Vec::new(), task.outbox(&BY_ID));
-    layout.each_row(&job.store, task.number, |doc, head, folded| {
+    layout.each_row(&job.store, task.number, |doc, head, Folded { text: folded, .. }| {
         // By hash, since every tenth row may well be of one kind.
         let is_sampled = |step: u64| mix(doc - layout.reference.start, 10).is_multiple_of(step);
         let start = &folded[..folded.floor_char_boundary(SAMPLE_BYTES_PER_DOCUMENT)];
@@ -127,6 +127,7 @@ impl Corpus {
             rarities: &self.rarities,
             recurring: &self.recurring,
             method: settings.keywords,
+            opening: job.index.as_ref().map_or(Opening::Counted, |index| index.manifest.opening),
             by_clause: settings.passages,
         }
     }

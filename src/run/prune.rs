@@ -4,11 +4,11 @@
 use borsh::{BorshDeserialize, BorshSerialize};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::block::{ALPHABETS, DESCRIPTIONS, HITS};
+use super::block::{ALPHABETS, DESCRIPTIONS, FIRSTS, HITS, KEPT};
 use super::judge::Fetcher;
 use super::stage::Stage;
 use super::task::{Channel, Task};
-use crate::blocking::{Alphabet, Evidence, choose, doubtful, trust};
+use crate::blocking::{Alphabet, Evidence, Hit, Mark, Posting, choose, doubtful, trust, window, work_kept};
 use crate::document::{DocId, Origin};
 use crate::error::Result;
 
@@ -28,18 +28,39 @@ pub(super) const CANDIDATES: Channel<(DocId, (DocId, Evidence))> = Channel::new(
 pub(super) const PARCELS: Channel<(DocId, [Vec<u8>; 2])> = Channel::new("parcels");
 pub(super) const ASKED: &str = "inquiries";
 
-pub(super) fn prune(task: &mut Task) -> Result<()> {
-    let (job, layout, settings) = (task.job, task.layout, &task.job.plan.settings);
-    let docs = layout.shards[task.number].docs.clone();
-    let mut evidence = FxHashMap::<(DocId, DocId), Evidence>::default();
-    task.receive(&[Stage::Block], &HITS, |hit| {
+/// The evidence on each pair whose later row is in the task's shard, in order.
+fn gather_evidence(task: &mut Task, marks: &[(Mark, String)]) -> Result<Vec<((DocId, DocId), Evidence)>> {
+    let (job, mut evidence) = (task.job, FxHashMap::<(DocId, DocId), Evidence>::default());
+    let mut add = |hit: Hit| {
         evidence.entry((hit.doc, hit.earlier)).or_default().add(&hit);
         Ok(())
-    })?;
+    };
+    task.receive(&[Stage::Block], &HITS, &mut add)?;
+    let mut firsts = FxHashMap::default();
+    task.receive(&[Stage::Block], &FIRSTS, |first| Ok(_ = firsts.insert(first.key.value(), first)))?;
+    let (index, window) = (job.revised_index()?, window(job.plan.settings.matches));
+    let (start, mut probes) = (task.layout.shards[task.number].docs.start, Vec::new());
+    let crowded = work_kept(
+        &job.left(Stage::Keys, task.number, &KEPT)?,
+        window,
+        |key, doc| Posting::new(key, doc, marks[(doc - start) as usize].0),
+        |key| firsts.get(&key.value()).copied(),
+        |postings| probes.extend(postings.iter().filter(|_| index.is_some())),
+        |hit| _ = add(hit),
+    );
+    index.map(|index| index.probe(&probes, window, &mut add)).transpose()?;
+    task.report.count("crowded_keys", crowded);
     let mut evidence: Vec<_> = evidence.into_iter().collect();
     evidence.sort_unstable_by_key(|(pair, _)| *pair);
+    Ok(evidence)
+}
+
+pub(super) fn prune(task: &mut Task) -> Result<()> {
+    let (job, layout, settings) = (task.job, task.layout, &task.job.plan.settings);
+    let (docs, descriptions) =
+        (layout.shards[task.number].docs.clone(), job.left(Stage::Keys, task.number, &DESCRIPTIONS)?);
+    let evidence = gather_evidence(task, &descriptions)?;
     let (index, alphabets) = (job.revised_index()?, job.left(Stage::Keys, task.number, &ALPHABETS)?);
-    let descriptions = if index.is_some() { job.left(Stage::Keys, task.number, &DESCRIPTIONS)? } else { Vec::new() };
     let (mut candidates, mut inquiries) = (task.outbox(&CANDIDATES), task.outbox(&INQUIRIES));
     let (mut found, mut slots, mut capped, mut asked) = (Vec::new(), Default::default(), 0, 0);
     // This bounds the scoring task's memory; it reads any other texts one by one.

@@ -59,7 +59,7 @@ pub(super) fn rescore(task: &mut Task) -> Result<()> {
             judge.try_to_drop(doc, stranger)?.map(|(pair, rank)| link(&mut messages, pair, rank)).transpose()?;
         }
     }
-    task.report.count("scored", scored);
+    judge.account(&mut task.report, scored);
     task.post(messages)
 }
 
@@ -94,7 +94,7 @@ pub(super) fn round(task: &mut Task, round: u8) -> Result<()> {
         };
         worse.into_iter().try_for_each(|worse| outbox.send_to(worse, &(worse, Message::Decided { doc, keeper })))?;
     }
-    task.report.count("scored", scored);
+    judge.account(&mut task.report, scored);
     task.report.count(WAITING, waiting);
     task.post(drops)?;
     task.post(outbox)

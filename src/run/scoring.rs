@@ -60,7 +60,7 @@ pub(super) fn score(task: &mut Task) -> Result<()> {
             }
         }
     }
-    task.report.count("scored", scored);
+    judge.account(&mut task.report, scored);
     task.report.count("related", listed);
     task.report.count(LINKS, links);
     task.post(related)?;

@@ -34,8 +34,8 @@ fn clean_up(plan: &Plan) -> Result<()> {
 impl Session {
     /// Plans a request, and takes up any work that an earlier try at it left.
     pub fn start(request: &Request, resources: Resources) -> Result<Outcome> {
-        Budget::new(resources.memory, resources.threads)?;
         let mut plan = Plan::new(request)?;
+        Budget::new(resources.memory, plan.fixed_memory(), resources.threads)?;
         let folder = Folder::lock(&plan.out)?;
         let is_published = folder.admit(&plan.job, plan.overwrite)?;
         let place = request.index.as_ref().map(|place| place.absolute());
@@ -68,6 +68,7 @@ impl Session {
             _ if earlier.is_empty() => (false, Job::open(plan, resources)?),
             _ => (false, clean_up(&plan).and_then(|()| Job::open(plan, resources))?),
         };
+        job.check()?;
         Ok(Outcome::Started(Box::new(Self { job, is_resumed, folder, writer })))
     }
 

@@ -10,9 +10,9 @@ use crate::error::Result;
 /// A step of a job. Its tasks can run in any order, and all end before the next stage starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
-    /// Reads the inputs into chunks of rows.
+    /// Reads the inputs into chunks of rows, and folds their texts.
     Read,
-    /// Folds and hashes each text, and samples the corpus.
+    /// Hashes each text, and samples the corpus.
     Normalise,
     /// Counts words and boilerplate in the sample.
     Statistics,
@@ -119,7 +119,7 @@ impl Stage {
             Self::Ids => &[identity::BY_ID.name],
             Self::Copies => &[identity::BY_TEXT.name],
             Self::Block => &[block::POSTINGS.name],
-            Self::Prune => &[block::HITS.name],
+            Self::Prune => &[block::HITS.name, block::FIRSTS.name, block::KEPT.name],
             Self::Sift => &[block::ALPHABETS.name, prune::INQUIRIES.name],
             Self::Score => &[prune::CANDIDATES.name, prune::PARCELS.name],
             Self::Tally => &[tally::MEMBERS.name],

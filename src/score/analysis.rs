@@ -87,7 +87,7 @@ impl<'a> Pair<'a> {
             roles::parse(&mut links.tokens[side]);
         }
         let asks = [0, 1].map(|side| self.asks(links, side));
-        links.link(|side, token| {
+        links.link(&self.language.lexicon, |side, token| {
             matches!(self.excuse_at(side, token.start), Excuse::Boilerplate | Excuse::Echo)
                 || token.is(Classes::POLAR | Classes::POLITE) && asks[1 - side]
                 || self.is_in_shared_passage(side, token)

@@ -83,11 +83,6 @@ pub(super) fn conclude(
         }
         _ => Relation::Different,
     };
-    let score = if relation.is_duplicate() {
-        SURE + (0.999 - SURE) * similarity * similarity
-    } else {
-        (SURE - 0.001) * similarity
-    };
     // A lower threshold merges `similar` pairs, but must not drop what only one of them states.
     let stated = (0..2).filter(|&side| relation == Relation::Similar && has_own[side]).filter_map(|side| {
         let own = ledger.own[side].iter().find(|own| own.has_digits || regime != Regime::Rewritten)?;
@@ -107,18 +102,18 @@ pub(super) fn conclude(
     };
     let [coverage_a, coverage_b] = coverage;
     let second_holds_first = relation == Relation::Contains && holder == 1;
-    Verdict {
-        relation,
-        score,
+    let mut verdict = Verdict {
         semantic,
         structure,
         word_order,
         coverage_a,
         coverage_b,
         differences,
-        passages: Vec::new(),
         second_holds_first,
-    }
+        ..Verdict::flat(relation, 0.0)
+    };
+    verdict.set_similarity(similarity);
+    verdict
 }
 
 /// The first few different conflicts, in the users' own characters.

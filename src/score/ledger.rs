@@ -268,6 +268,13 @@ impl Ledger {
         }
     }
 
+    /// Whether hardly a phrase is left as it was, and yet neither text has anything of its own.
+    pub fn is_free_rewrite(&self, regime: Regime) -> bool {
+        regime == Regime::Rewritten
+            && self.literal * 6 < self.len[0].min(self.len[1])
+            && (0..2).all(|side| !self.has_own_content(side, regime))
+    }
+
     /// Whether a finding is only more of what the `holder` has of its own, at an end of the other text.
     pub fn adjoins_own_content(&self, holder: usize, finding: &Finding, texts: [&str; 2]) -> bool {
         let (held, span) = (texts[1 - holder], &finding.spans[1 - holder]);

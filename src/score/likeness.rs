@@ -3,6 +3,7 @@
 use super::links::Account;
 use super::token::{Part, Token};
 use super::verdict::Kind;
+use crate::lexicon::imported::{Lexicon, cosine};
 use crate::lexicon::{Classes, Vocabulary, start_alike};
 use crate::text::figure::is_numeral;
 use crate::text::word_hash;
@@ -23,14 +24,44 @@ pub(super) struct Likeness {
     pub account: Account,
 }
 
+/// What an imported lexicon knows of a word.
+pub(super) struct Kin<'a> {
+    synsets: Vec<u32>,
+    /// Its imported vector, and whether it has a built-in one too.
+    vector: Option<(&'a [u8], bool)>,
+}
+
+impl<'a> Kin<'a> {
+    pub fn of(token: &Token, lexicon: &'a Lexicon) -> Self {
+        // A thesaurus files names of one kind together, and gives one character too many senses.
+        if token.is_single() || token.is_slight() || is_name(token) || token.is(Classes::PLACE) {
+            return Self { synsets: Vec::new(), vector: None };
+        }
+        let hash = word_hash(token.text);
+        let vector = lexicon.embeddings.as_ref().and_then(|all| Some((all.vector(hash)?, token.word.is_common())));
+        Self { synsets: lexicon.synsets(hash).collect(), vector }
+    }
+
+    /// The built-in cosine of two words, raised to that of related ones if the lexicon knows better. No more: its
+    /// synonyms are so only in some sense, so they never settle a fact.
+    pub fn amend(&self, other: &Self, built_in: f32) -> f32 {
+        let imported = match (self.vector, other.vector) {
+            _ if self.synsets.iter().any(|synset| other.synsets.contains(synset)) => 1.0,
+            (Some((a, is_common)), Some((b, is_too))) if !is_common || !is_too => cosine(a, b),
+            _ => return built_in,
+        };
+        built_in.max(imported.min(RELATED))
+    }
+}
+
 /// A bit for each character of a word, so that two words with none in common are seen to have none.
 pub(super) fn spelling_bits(word: &str) -> u64 {
     word.chars().fold(0, |bits, c| bits | 1 << (c as u32 % 61))
 }
 
 /// Dice's coefficient on characters, or on pairs of letters for spaced scripts.
-fn spelling_overlap(a: &str, b: &str) -> f32 {
-    if a.is_ascii() != b.is_ascii() {
+pub fn spelling_overlap(a: &str, b: &str) -> f32 {
+    if a.is_ascii() != b.is_ascii() || a.is_empty() || b.is_empty() {
         return 0.0;
     }
     if a.is_ascii() {
@@ -76,7 +107,7 @@ pub(super) fn contrast([a, b]: [&Token; 2]) -> Option<Kind> {
     let vocabulary = Vocabulary::get();
     if a.key == b.key || a.figure.is_some() || b.figure.is_some() {
         return None;
-    } else if vocabulary.are_opposites(&a.word, &b.word) {
+    } else if vocabulary.are_opposites(&a.word, &b.word) || a.opposites.contains(&b.key) {
         return Some(Kind::Opposite);
     } else if leading_place(a).is_some_and(|ours| leading_place(b).is_some_and(|theirs| ours != theirs)) {
         return Some(Kind::Name);

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::likeness::{Likeness, UNRELATED, is_transcribed, likeness, spelling_bits, transcribe_alike};
+use super::likeness::{Kin, Likeness, UNRELATED, is_transcribed, likeness, spelling_bits, transcribe_alike};
 use super::slips::{Slip, slip};
 use super::token::{Part, Token};
+use crate::lexicon::imported::Lexicon;
 
 /// Among more open words than this, a repeated one makes no difference.
 const MAX_REPEATS_SOUGHT: usize = 24;
@@ -66,7 +67,7 @@ pub(super) struct Links<'a> {
 
 impl<'a> Links<'a> {
     /// Links `self.tokens`. `is_excused` names the words that need no counterpart here.
-    pub fn link(&mut self, is_excused: impl Fn(usize, &Token) -> bool) {
+    pub fn link(&mut self, lexicon: &Lexicon, is_excused: impl Fn(usize, &Token) -> bool) {
         for side in 0..2 {
             self.standings[side].clear();
             self.standings[side].resize(self.tokens[side].len(), Standing::default());
@@ -87,7 +88,7 @@ impl<'a> Links<'a> {
                 }
             }
         }
-        self.link_alike();
+        self.link_alike(lexicon);
     }
 
     fn join(&mut self, a: usize, b: usize, account: Account, support: f32) {
@@ -295,7 +296,7 @@ impl<'a> Links<'a> {
     }
 
     /// Gives each word that is left its best support, and pairs off the words that stand for each other.
-    fn link_alike(&mut self) {
+    fn link_alike(&mut self, lexicon: &Lexicon) {
         let open = [0, 1].map(|side| {
             let words = self.open(side).filter(|&at| self.tokens[side][at].figure.is_none());
             words
@@ -313,8 +314,16 @@ impl<'a> Links<'a> {
         }
         let mut candidates: Vec<(Likeness, usize, usize)> = Vec::new();
         let mut cosines = vec![0.0; open[1].len()];
-        for (a, vector_a, bits_a) in &open[0] {
+        let kin = lexicon.knows_kinship().then(|| {
+            [0, 1].map(|side| {
+                open[side].iter().map(|&(at, ..)| Kin::of(&self.tokens[side][at], lexicon)).collect::<Vec<_>>()
+            })
+        });
+        for (row, (a, vector_a, bits_a)) in open[0].iter().enumerate() {
             vector_a.cosines(open[1].iter().map(|(_, vector, _)| vector), &mut cosines);
+            if let Some([ours, theirs]) = &kin {
+                cosines.iter_mut().zip(theirs).for_each(|(cosine, theirs)| *cosine = ours[row].amend(theirs, *cosine));
+            }
             for ((b, _, bits_b), &cosine) in open[1].iter().zip(&cosines) {
                 // Most words have nothing to do with each other, which this finds out fast.
                 if cosine < UNRELATED && bits_a & bits_b == 0 {

@@ -42,6 +42,7 @@ mod units;
 mod verdict;
 
 pub use conclusion::SURE;
+pub use likeness::spelling_overlap;
 pub use recurring::{Recurring, Sightings};
 pub use roles::Role;
 pub use scorer::Scorer;

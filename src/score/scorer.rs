@@ -8,13 +8,13 @@ use super::grams::Grams;
 use super::ledger::Regime;
 use super::passages::{self, Locator};
 use super::screen::Screen;
-use super::side::Side;
+use super::side::{Excuse, Side};
 use super::tally::tally;
 use super::tiles::Tiling;
 use super::units::{self, MAX_REWRITE, SHORT, Unit};
-use super::{Passage, Recurring, Relation, Signals, Verdict};
+use super::{Passage, Recurring, Relation, Verdict};
 use crate::lexicon::Language;
-use crate::text::{Folded, Folder, exact_hash, word_hash};
+use crate::text::{Folded, Folder, Span, exact_hash, sentences, word_hash};
 
 /// Unrelated words share about a fifth of their character pairs with a text; these many say it has them.
 const MIN_PAIRS_ELSEWHERE: f32 = 0.62;
@@ -30,8 +30,10 @@ pub struct Scorer<'a> {
     pub lists_passages: bool,
     /// Whether short texts are measured word by word even when they are plainly unrelated.
     pub measures_unrelated: bool,
-    /// The signals of the last unit that was analysed, which for short texts are those of the pair.
-    pub last_signals: Option<Signals>,
+    /// Whether verdicts get their signals.
+    pub keeps_signals: bool,
+    /// Whether the last pair was built anew throughout, and only matched too loosely to be sure of.
+    pub was_free_rewrite: bool,
     /// The hashes of the texts that `sides` hold. A row meets its candidates one after another.
     held: [u64; 2],
     folders: [Folder; 2],
@@ -49,7 +51,8 @@ impl<'a> Scorer<'a> {
             recurring,
             lists_passages: false,
             measures_unrelated: true,
-            last_signals: None,
+            keeps_signals: false,
+            was_free_rewrite: false,
             held,
             folders,
             sides,
@@ -76,7 +79,8 @@ impl<'a> Scorer<'a> {
 
     /// Judges two texts that are folded already.
     pub fn compare_folded(&mut self, mut texts: [Folded; 2]) -> Verdict {
-        self.last_signals = None;
+        self.was_free_rewrite = false;
+        self.sides.iter_mut().for_each(|side| side.sentences.clear());
         // Reading in a fixed order makes the verdict the same whichever text comes first.
         let is_reversed = texts[0].text > texts[1].text;
         if is_reversed {
@@ -97,6 +101,17 @@ impl<'a> Scorer<'a> {
             (self.held, self.sides, self.tiling, self.grams) = Default::default();
         }
         if is_reversed { verdict.reversed() } else { verdict }
+    }
+
+    /// The sentences of one text of the last pair that say something, and that the other does not have as they are.
+    pub fn differing_sentences(&self, folded: &str) -> Vec<Span> {
+        let side = self.held.iter().position(|&hash| hash == word_hash(folded)).map(|side| &self.sides[side].sentences);
+        match side.filter(|sentences| !sentences.is_empty()) {
+            Some(all) => {
+                all.iter().filter(|one| one.differs && one.excuse == Excuse::None).map(|one| one.span.clone()).collect()
+            }
+            None => sentences(folded).collect(),
+        }
     }
 
     fn compare_read(&mut self, originals: [Folded; 2], leaves_out_form: bool) -> Verdict {
@@ -199,7 +214,8 @@ impl<'a> Scorer<'a> {
         units::find_excuses(&mut self.sides, texts, self.recurring);
         let units = if is_whole { vec![Unit::whole(&self.sides)] } else { units::align(&self.sides, &self.tiling) };
         let pair = Pair { language: self.language, texts, sides: &self.sides, tiling: &self.tiling };
-        let (mut ledger, is_complete) = tally(&pair, &units, &mut self.last_signals);
+        let mut signals = None;
+        let (mut ledger, is_complete) = tally(&pair, &units, &mut signals);
         let regime = ledger.regime();
         if regime != Regime::Clean && is_complete {
             let mut grams = [Grams::default(), Grams::default()];
@@ -216,6 +232,10 @@ impl<'a> Scorer<'a> {
                     }
             });
         }
-        conclude(&ledger, regime, is_complete, shared_len, originals)
+        self.was_free_rewrite = is_complete && ledger.is_free_rewrite(regime);
+        Verdict {
+            signals: signals.filter(|_| self.keeps_signals).map(Box::new),
+            ..conclude(&ledger, regime, is_complete, shared_len, originals)
+        }
     }
 }

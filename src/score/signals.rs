@@ -13,7 +13,7 @@ use crate::lexicon::{Classes, Vocabulary};
 macro_rules! signals {
     ($($(#[$doc:meta])* $name:ident,)*) => {
         /// What is measured of a pair of sentences. Each is about 0 to 1.
-        #[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
         #[serde(deny_unknown_fields)]
         pub struct Signals {
             $($(#[$doc])* pub $name: f32,)*

@@ -63,6 +63,8 @@ pub struct Token<'a> {
     pub word: Word,
     /// What it shares with words that mean just the same.
     pub key: u64,
+    /// The keys of the words that a team's list sets against it.
+    pub opposites: &'a [u64],
     /// Its part of speech.
     pub part: Part,
     /// Its value, if it is a figure.
@@ -123,17 +125,17 @@ impl Token<'_> {
 
 /// Appends the words of one sentence of a folded text.
 pub fn tokenise<'a>(language: &'a Language, folded: &'a str, sentence: Span, tokens: &mut Vec<Token<'a>>) {
-    let (vocabulary, text) = (Vocabulary::get(), &folded[sentence.clone()]);
+    let text = &folded[sentence.clone()];
     let (mut words, first_new) = (Vec::with_capacity(text.len() / 4), tokens.len());
     language.segmenter.tag(text, |span, tag| words.push((span, tag)));
-    let mut writer = Writer { text, offset: sentence.start, clause: 0, follows_list_mark: false, tokens };
+    let mut writer = Writer { language, text, offset: sentence.start, clause: 0, follows_list_mark: false, tokens };
     writer.clause = writer.tokens.last().map_or(0, |last| last.clause + 1);
     let mut at = 0;
     for (span, tag) in &words {
         while at < span.end {
             let rest = &text[at..span.end];
             let first = rest.chars().next().unwrap_or(' ');
-            let mut word = vocabulary.word(word_hash(rest));
+            let mut word = language.word(word_hash(rest));
             let is_number_word =
                 !is_han(first) || rest.len() == 3 || matches!(Part::from_tag(tag), Part::Number | Part::Time);
             let may_be_figure = figure::may_start(first)
@@ -142,7 +144,7 @@ pub fn tokenise<'a>(language: &'a Language, folded: &'a str, sentence: Span, tok
             let splits_no_word = |end: usize| {
                 let holder = words.iter().find(|(span, _)| span.start < end && end < span.end);
                 holder.is_none_or(|(held, _)| {
-                    held.start <= at || !matches!(vocabulary.word(word_hash(&text[held.clone()])).rarity(), ..11.5)
+                    held.start <= at || !matches!(language.word(word_hash(&text[held.clone()])).rarity(), ..11.5)
                 })
             };
             if may_be_figure && let Some(figure) = figure::read(text, at, splits_no_word) {
@@ -160,13 +162,13 @@ pub fn tokenise<'a>(language: &'a Language, folded: &'a str, sentence: Span, tok
                 // jieba keeps letters, digits and some marks in one word; the figures must come out.
                 let is_letter = |c: char| !c.is_ascii() || c.is_ascii_alphabetic() || c == '+' || c == '#';
                 end = at + rest.find(|c| !is_letter(c)).unwrap_or(rest.len()).max(first.len_utf8());
-                (word, part) = (vocabulary.word(word_hash(&text[at..end])), Part::Foreign);
+                (word, part) = (language.word(word_hash(&text[at..end])), Part::Foreign);
             } else if is_negated(rest, &word) {
                 end = at + 3;
-                (word, part) = (vocabulary.word(word_hash(&text[at..end])), Part::Adverb);
+                (word, part) = (language.word(word_hash(&text[at..end])), Part::Adverb);
             } else if let Some(head) = compound_head(rest, &word, tag) {
                 end = at + head;
-                word = vocabulary.word(word_hash(&text[at..end]));
+                word = language.word(word_hash(&text[at..end]));
             } else if at > span.start
                 && writer.tokens.last().is_some_and(|last| last.figure.is_some() || last.is(Classes::NEGATOR))
             {
@@ -221,6 +223,7 @@ fn compound_head(spelling: &str, word: &Word, tag: &str) -> Option<usize> {
 }
 
 struct Writer<'a, 'b> {
+    language: &'a Language,
     text: &'a str,
     offset: usize,
     clause: u32,
@@ -305,6 +308,7 @@ impl Writer<'_, '_> {
             start: self.offset + span.start,
             word,
             key: figure.map_or(word.meaning, |figure| figure.quantity),
+            opposites: self.language.opposites(&word),
             part,
             figure,
             weight: 0.0,

@@ -5,6 +5,8 @@ use std::ops::Range;
 use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
 
+use super::SURE;
+
 /// How two texts are related.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
@@ -95,7 +97,7 @@ pub struct Passage {
 pub struct Verdict {
     /// How the texts are related.
     pub relation: Relation,
-    /// From 0 to 1. Pairs that are surely duplicates start at [`super::SURE`].
+    /// From 0 to 1. Pairs that are surely duplicates start at [`SURE`].
     pub score: f32,
     /// The similarity of the words, within their roles.
     pub semantic: f32,
@@ -115,6 +117,14 @@ pub struct Verdict {
     /// In `contains`, whether it is the second text that holds the first.
     #[serde(skip)]
     pub second_holds_first: bool,
+    /// A model's similarity of the sentences that differ, if one was asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[borsh(skip)]
+    pub model_similarity: Option<f32>,
+    /// What was measured of the last sentences that differ, which for short texts is the pair.
+    #[serde(skip)]
+    #[borsh(skip)]
+    pub signals: Option<Box<super::Signals>>,
 }
 
 impl Verdict {
@@ -131,6 +141,8 @@ impl Verdict {
             differences: Vec::new(),
             passages: Vec::new(),
             second_holds_first: false,
+            model_similarity: None,
+            signals: None,
         }
     }
 
@@ -148,6 +160,20 @@ impl Verdict {
         self.passages.sort_by_key(|passage| passage.start_a);
         self.second_holds_first = self.relation == Relation::Contains && !self.second_holds_first;
         self
+    }
+
+    /// Sets the score from how alike the texts are, from 0 to 1. Duplicates lie above [`SURE`], and all others below.
+    pub fn set_similarity(&mut self, similarity: f32) {
+        self.score = if self.relation.is_duplicate() {
+            SURE + (0.999 - SURE) * similarity * similarity
+        } else {
+            (SURE - 0.001) * similarity
+        };
+    }
+
+    /// The similarity that the score stands for.
+    pub fn similarity(&self) -> f32 {
+        if self.score >= SURE { ((self.score - SURE) / (0.999 - SURE)).sqrt() } else { self.score / (SURE - 0.001) }
     }
 
     /// Moves the line for merging to `threshold`. A conflicting fact stays on its side of any line.

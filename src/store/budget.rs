@@ -31,16 +31,20 @@ pub struct Budget {
 pub struct Reservation<'a>(&'a Budget, usize);
 
 impl Budget {
-    /// Shares out `memory` bytes among up to `threads` workers.
-    pub fn new(memory: u64, threads: usize) -> Result<Self> {
-        let total = usize::try_from(memory).unwrap_or(usize::MAX);
-        if total < MIN_MEMORY {
-            let problem =
-                format!("{} is too little to work in; give at least {}", ByteSize(memory), ByteSize(MIN_MEMORY as u64));
+    /// Shares out `memory` bytes, less those that are `taken` already, among up to `threads` workers.
+    pub fn new(memory: u64, taken: u64, threads: usize) -> Result<Self> {
+        let [total, free] =
+            [memory, memory.saturating_sub(taken)].map(|bytes| usize::try_from(bytes).unwrap_or(usize::MAX));
+        if free < MIN_MEMORY {
+            let problem = format!(
+                "{} is too little to work in; give at least {}",
+                ByteSize(memory),
+                ByteSize::mib(taken.div_ceil(128 << 20) * 128 + (MIN_MEMORY / MIB) as u64)
+            );
             return Err(Error::setting("--memory", problem));
         }
-        let workers = threads.clamp(1, ((total - BASE) / 2 / PER_WORKER).max(1));
-        let rest = total - BASE - workers * PER_WORKER;
+        let workers = threads.clamp(1, ((free - BASE) / 2 / PER_WORKER).max(1));
+        let rest = free - BASE - workers * PER_WORKER;
         Ok(Self {
             workers,
             blobs: rest / 5 * 2,

@@ -2,6 +2,7 @@
 
 mod blob;
 mod budget;
+mod download;
 mod exchange;
 mod faults;
 mod place;
@@ -11,6 +12,7 @@ mod work;
 
 pub use blob::Blob;
 pub use budget::Budget;
+pub use download::download;
 pub use exchange::{Sender, read_partition};
 pub use place::{Entry, Lock, Place};
 pub use s3::traffic;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytes::Bytes;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::faults::before_change;
@@ -226,13 +227,15 @@ impl Place {
         }
     }
 
+    fn remove_locally(&self, remove: impl FnOnce() -> std::io::Result<()>) -> Result<()> {
+        or_absent(before_change().and_then(|()| remove())).map(drop).map_err(|error| Error::io("remove", self, error))
+    }
+
     /// Removes the file, if it is there.
     pub fn remove(&self) -> Result<()> {
         match self {
             Self::S3(key) => Object::at(key)?.remove(),
-            Self::Local(path) => or_absent(before_change().and_then(|()| fs::remove_file(path)))
-                .map(drop)
-                .map_err(|error| Error::io("remove", self, error)),
+            Self::Local(path) => self.remove_locally(|| fs::remove_file(path)),
         }
     }
 
@@ -240,9 +243,18 @@ impl Place {
     pub fn remove_all(&self) -> Result<()> {
         match self {
             Self::S3(key) => Object::at(key)?.remove_all(),
-            Self::Local(path) => or_absent(before_change().and_then(|()| fs::remove_dir_all(path)))
-                .map(drop)
-                .map_err(|error| Error::io("remove", self, error)),
+            Self::Local(path) => self.remove_locally(|| {
+                // Freeing gigabytes takes seconds, which the cores can share. What fails here is tried again.
+                let files: Vec<_> =
+                    walkdir::WalkDir::new(path).follow_root_links(false).into_iter().flatten().collect();
+                if files.len() > 100 {
+                    files
+                        .par_iter()
+                        .filter(|file| file.file_type().is_file())
+                        .for_each(|file| _ = fs::remove_file(file.path()));
+                }
+                fs::remove_dir_all(path)
+            }),
         }
     }
 

@@ -28,6 +28,10 @@ static BUCKETS: LazyLock<Mutex<HashMap<String, Arc<AmazonS3>>>> = LazyLock::new(
 static REQUESTS: AtomicU64 = AtomicU64::new(0);
 static BYTES: AtomicU64 = AtomicU64::new(0);
 
+pub(super) fn runtime() -> Result<&'static tokio::runtime::Runtime> {
+    RUNTIME.as_ref().map_err(Error::failed)
+}
+
 /// The calls that this process has made to object stores since it last asked, and the bytes that they moved.
 pub fn traffic() -> (u64, u64) {
     (REQUESTS.swap(0, Ordering::Relaxed), BYTES.swap(0, Ordering::Relaxed))
@@ -89,7 +93,7 @@ impl Object {
     ) -> Result<Option<T>> {
         REQUESTS.fetch_add(1, Ordering::Relaxed);
         let place = format!("s3://{}/{}", self.bucket, self.path);
-        let error = match RUNTIME.as_ref().map_err(Error::failed)?.block_on(request) {
+        let error = match runtime()?.block_on(request) {
             Ok(answer) => return Ok(Some(answer)),
             Err(error) => error,
         };

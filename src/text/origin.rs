@@ -76,11 +76,12 @@ impl Folder {
 }
 
 impl<'a> Folded<'a> {
-    /// Appends it to `bytes`.
-    pub fn pack(self, bytes: &mut Vec<u8>) {
+    /// Appends it to `bytes`, and returns where it ends.
+    pub fn pack(self, bytes: &mut Vec<u8>) -> usize {
         bytes.extend((self.text.len() as u32).to_le_bytes());
         bytes.extend_from_slice(self.text.as_bytes());
         bytes.extend_from_slice(self.changes);
+        bytes.len()
     }
 
     /// What [`Self::pack`] wrote, unless the bytes are something else.
