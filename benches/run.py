@@ -5,6 +5,7 @@ import argparse
 import pathlib
 
 import accuracy
+import models
 import skew
 import speed
 import treebank
@@ -12,7 +13,7 @@ import treebank
 BENCHMARKS = [
     *(speed.versus, speed.commands, speed.scale, speed.nightly, speed.nights, speed.spark, skew.skew),
     *(accuracy.quality, accuracy.spearman, accuracy.recall, accuracy.passages, treebank.treebank),
-    *(accuracy.words, accuracy.methods),
+    *(accuracy.words, accuracy.methods, models.models),
 ]
 
 

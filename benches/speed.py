@@ -4,6 +4,7 @@ import argparse
 import csv
 import json
 import os
+import pathlib
 import shutil
 import statistics
 import sys
@@ -11,6 +12,10 @@ import sys
 import pyarrow.parquet as pq
 
 from harness import BINARY, ROOT, SCRATCH, Cost, best, clusters, job, measure, record, show, texts_of, write_corpus
+
+
+# `cargo build --release --example jieba_keywords` makes it.
+JIEBA_KEYWORDS = pathlib.Path(BINARY).parent / "examples/jieba_keywords"
 
 
 def versus(args: argparse.Namespace) -> None:
@@ -54,6 +59,8 @@ def commands(args: argparse.Namespace) -> None:
     show("report of that audit", measure(BINARY, "report", SCRATCH / "out"))
     for method in ("tfidf", "textrank", "both"):
         show(f"keywords --method {method}", best([corpus], "--method", method, verb="keywords"))
+        if method != "both" and JIEBA_KEYWORDS.exists():
+            show("  jieba-rs's own", min(measure(JIEBA_KEYWORDS, method, corpus) for _ in range(2)))
     show("compare, one pair", min(measure(BINARY, "compare", "警察抓住了小偷", "小偷被警察抓住了") for _ in range(9)))
     many = pq.read_table(pairs)
     many = many.take([row % len(many) for row in range(200_000)])

@@ -187,10 +187,12 @@ pub fn doubtful(
     doubtful
 }
 
-/// The earliest of the documents that share the most crowded keys with this one, which holds their family together.
+/// The earliest of the documents that share many crowded keys with this one, which holds their family together. The
+/// one that shares the most is often just the last before it, and heads like that would make one long chain.
 fn family_head(found: &[(DocId, Evidence)]) -> Option<DocId> {
-    let family = found.iter().filter(|(_, evidence)| evidence.is_of_a_family());
-    family.max_by_key(|(doc, evidence)| (evidence.crowded, Reverse(*doc))).map(|&(doc, _)| doc)
+    let family = || found.iter().filter(|(_, evidence)| evidence.is_of_a_family());
+    let most = family().map(|(_, evidence)| evidence.crowded).max()?;
+    family().filter(|(_, evidence)| evidence.crowded * 3 >= most).map(|&(doc, _)| doc).min()
 }
 
 /// Leaves the earlier documents that are worth scoring without a look at their alphabets.
@@ -207,7 +209,7 @@ pub fn choose(found: &mut Vec<(DocId, Evidence)>, matches: usize, is_thorough: b
     let (mut position, mut sharers, mut faint) = (0, 0, 0);
     found.retain(|(doc, evidence)| {
         if position > 0 && !is_thorough && evidence.rare == 0 && evidence.likeness < FAINT_LIKENESS {
-            return false;
+            return Some(*doc) == head;
         }
         position += 1;
         let shares = position > matches && evidence.shares_wording();

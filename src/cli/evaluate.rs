@@ -29,8 +29,8 @@ pub(super) struct Evaluate {
     /// A table with the columns text_a, text_b and label
     #[arg(value_name = "PAIRS")]
     pairs: String,
-    /// The methods to measure; repeatable
-    #[arg(long, value_name = "NAME", default_value = "default", value_delimiter = ',')]
+    /// The methods to measure; repeatable [default: the pipeline's]
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
     method: Vec<TextMethod>,
     /// The column with the labels: numbers, or yes and no
     #[arg(long, value_name = "NAME", default_value = "label")]
@@ -155,8 +155,8 @@ impl Evaluate {
         )?;
         let settings = self.scoring.settings(None, &self.words)?;
         let (desk, none) = (Desk::new(&settings, threads(self.threads))?, Models::default());
-        let runs: Vec<_> = self
-            .method
+        let methods = if self.method.is_empty() { &[settings.method][..] } else { &self.method };
+        let runs: Vec<_> = methods
             .iter()
             .map(|&method| {
                 let takes_models = matches!(method, TextMethod::Default | TextMethod::KeywordPairs);
@@ -168,6 +168,12 @@ impl Evaluate {
         let (least, greatest) = labels.iter().fold((f64::MAX, f64::MIN), |(a, b), &label| (a.min(label), b.max(label)));
         let positive = self.positive.unwrap_or(least + POSITIVE_SHARE * (greatest - least));
         let duplicates: Vec<bool> = labels.iter().map(|&label| label >= positive).collect();
+        if !(positive > least && positive <= greatest) {
+            return Err(Error::setting(
+                "--positive",
+                format!("the labels run from {least} to {greatest}; give a number that parts them"),
+            ));
+        }
         let mut findings = Vec::new();
         for (settings, models) in &runs {
             let (started, mut scores, mut merges) = (Instant::now(), Vec::new(), Vec::new());

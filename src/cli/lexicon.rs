@@ -59,6 +59,9 @@ Examples:
         /// Import only the first so many word vectors
         #[arg(long, value_name = "N")]
         limit: Option<NonZeroUsize>,
+        /// For `synonyms`: each line is a pair of opposites
+        #[arg(long)]
+        opposites: bool,
     },
     /// Download a freely licensed lexicon, and import it
     #[command(after_help = "Example:\n  leitong lexicon get openhownet --out lexicon")]
@@ -96,10 +99,16 @@ fn fetch(mirror: &str, [folder, name, expected]: [&str; 3]) -> Result<String> {
 impl Lexicon {
     pub fn run(self) -> Result<()> {
         let (format, out, (part, remark)) = match self {
-            Self::Import { format, paths, out, encoding, limit } => {
+            Self::Import { format, paths, out, encoding, limit, opposites } => {
+                if limit.is_some() && format != Format::Vectors || opposites && format != Format::Synonyms {
+                    return Err(Error::setting(
+                        "lexicon import",
+                        "--limit is for vectors, and --opposites for synonyms",
+                    ));
+                }
                 let encoding = encoding.as_deref().map(encoding_named).transpose()?;
                 let limit = limit.map_or(usize::MAX, NonZeroUsize::get);
-                (format, out, Import { format, paths: &paths, encoding, limit }.run()?)
+                (format, out, Import { format, paths: &paths, encoding, limit, has_opposites: opposites }.run()?)
             }
             Self::Get { name: Published::Openhownet, out, mirror } => {
                 let texts = [fetch(&mirror, OPENHOWNET[0])?, fetch(&mirror, OPENHOWNET[1])?];
@@ -107,8 +116,11 @@ impl Lexicon {
                 (Format::Openhownet, out, (Part::OpenHowNet(HowNet::read_open(triples, &[], glossary)?), None))
             }
         };
-        store_lexicon(&Place::from(out.clone()), format, &part)?;
+        let has_replaced = store_lexicon(&Place::from(out.clone()), format, &part)?;
         eprintln!("Imported {} words. Use them with --lexicon {out}", HumanCount(part.words() as u64));
+        if has_replaced {
+            eprintln!("They replace the last import of this format. To have several files in one, name them together.");
+        }
         remark.iter().for_each(|remark| eprintln!("{remark}"));
         Ok(())
     }

@@ -13,7 +13,7 @@ use super::{harmless, print, print_json};
 use crate::error::{Error, Result};
 use crate::input::{self, Texts, Wanted};
 use crate::lexicon::{Additions, Language};
-use crate::measure::{Occurrences, WordMethod, WordScore, score_words};
+use crate::measure::{Occurrences, WordMeasure, WordMethod, WordScore};
 use crate::settings::Settings;
 use crate::text::{Segmenter, UserWord, fold, word_hash};
 
@@ -161,7 +161,8 @@ impl CompareWords {
             })?;
             corpus = self.count(&pairs, &additions)?;
         }
-        let score = |[a, b]: [&str; 2]| score_words(&language, &corpus, self.method, [&fold(a), &fold(b)]);
+        let measure = WordMeasure::new(&language, corpus, self.method);
+        let score = |[a, b]: [&str; 2]| measure.score([&fold(a), &fold(b)]);
         let (Some(file), Some(out)) = (file, &self.out) else {
             return self.show(&score([&self.pair[0], &self.pair[1]]));
         };

@@ -10,7 +10,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::encoding::{encoding_of, read_text};
 use crate::error::{Error, Result};
-use crate::lexicon::imported::{EmbeddingsReader, Format, HowNet, Part, Source, TeamLists, read_cilin, read_wordnet};
+use crate::lexicon::imported::{EmbeddingsReader, Format, HowNet, ListsReader, Part, Source, read_cilin, read_wordnet};
 use crate::store::Place;
 
 const EXTENSION: &str = "ltl";
@@ -25,6 +25,8 @@ pub struct Import<'a> {
     pub encoding: Option<&'static Encoding>,
     /// How many word vectors to read.
     pub limit: usize,
+    /// Whether the lines of a team's lists are pairs of opposites.
+    pub has_opposites: bool,
 }
 
 fn name_of(path: &Path) -> String {
@@ -35,7 +37,9 @@ fn name_of(path: &Path) -> String {
 fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
     let entries = walkdir::WalkDir::new(path).max_depth(2).follow_links(true).sort_by_file_name().into_iter();
     let entries = entries.filter_entry(|entry| entry.depth() == 0 || !name_of(entry.path()).starts_with('.'));
-    let entries = entries.collect::<Result<Vec<_>, _>>().map_err(|error| Error::input(path.display(), error))?;
+    let entries = entries.collect::<Result<Vec<_>, _>>().map_err(|error| {
+        Error::input(path.display(), error.io_error().map_or("it links to itself".to_owned(), ToString::to_string))
+    })?;
     Ok(entries.into_iter().filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect())
 }
 
@@ -112,6 +116,12 @@ impl Import<'_> {
             }
             reader.add(&name, number, &line.map_err(fail)?)?;
         }
+        if self.limit > reader.embeddings.words() && reader.lines_to_come > 0 {
+            return Err(Error::input(
+                name,
+                format!("it ends {} words before its first line says; copy it again", reader.lines_to_come),
+            ));
+        }
         Ok(Part::Vectors(reader.embeddings))
     }
 
@@ -150,15 +160,17 @@ impl Import<'_> {
             }
             Format::Vectors => self.vectors(&self.only()?)?,
             Format::Synonyms => {
-                let mut lists = TeamLists::default();
-                for source in self.read(self.any()?)?.sources() {
-                    let name = name_of(Path::new(source.name));
-                    lists.add(
-                        source,
-                        ["antonym", "opposite", "反义", "反義"].iter().any(|word| name.contains(word))
-                            && !["synonym", "同义", "近义"].iter().any(|word| name.contains(word)),
-                    )?;
-                }
+                let mut reader = ListsReader::default();
+                self.read(self.any()?)?
+                    .sources()
+                    .into_iter()
+                    .try_for_each(|source| reader.add(source, self.has_opposites))?;
+                let lists = reader.finish().map_err(|problem| Error::input(self.paths[0].display(), problem))?;
+                remark = Some(format!(
+                    "They are {} sets of synonyms, and {} of opposites.",
+                    lists.synonyms.len(),
+                    lists.opposites.len()
+                ));
                 Part::Synonyms(lists)
             }
         };
@@ -175,18 +187,20 @@ fn stored(folder: &Place, format: Format) -> Place {
     folder.join(&format!("{name}.{EXTENSION}"))
 }
 
-/// Stores a part in a lexicon's folder, in place of the last of its format.
-pub fn store_lexicon(folder: &Place, format: Format, part: &Part) -> Result<()> {
-    let file = stored(folder, format);
+/// Stores a part in a lexicon's folder, in place of any other of its format. Returns whether there was one.
+pub fn store_lexicon(folder: &Place, format: Format, part: &Part) -> Result<bool> {
     if folder.local().is_some_and(Path::is_file) {
         return Err(Error::setting("--out", format!("{folder} is a file; name a folder")));
-    } else if file.read_if_present()?.is_some_and(|bytes| !Part::is_stored_in(&bytes)) {
+    }
+    let file = stored(folder, format);
+    let earlier = file.read_if_present()?;
+    if earlier.as_ref().is_some_and(|bytes| !Part::is_stored_in(bytes)) {
         return Err(Error::setting(
             "--out",
             format!("{file} was not written by leitong, which never replaces such a file; name another folder"),
         ));
     }
-    file.write_durably(part.to_bytes()?.into())
+    file.write_durably(part.to_bytes()?.into()).map(|()| earlier.is_some())
 }
 
 /// The files of a lexicon's folder, each checked.

@@ -65,19 +65,11 @@ impl Language {
         Ok(Self { lexicon, ..language })
     }
 
-    fn root(&self, meaning: u64) -> u64 {
-        let above = |meaning: &u64| self.meanings.get(meaning).copied().filter(|above| above != meaning);
-        std::iter::successors(Some(meaning), above).last().unwrap_or(meaning)
-    }
-
     fn join(&mut self, words: &[String]) {
         let words = words.iter().map(|word| Vocabulary::get().word(word_hash(word)));
         // The built-in lists know their opposites by their own meanings.
         let Some(head) = words.clone().min_by_key(|word| (!word.is_listed(), !word.is_common())) else { return };
-        let head = self.root(head.meaning);
-        for word in words {
-            self.meanings.insert(self.root(word.meaning), head);
-        }
+        self.meanings.extend(words.map(|word| (word.meaning, head.meaning)));
     }
 
     fn oppose(&mut self, [a, b]: [u64; 2]) {
@@ -99,8 +91,7 @@ impl Language {
         match () {
             () if self.meanings.is_empty() && self.set_apart.is_empty() => word,
             () if self.set_apart.contains(&hash) => word.listed_as(!hash),
-            () if self.meanings.contains_key(&word.meaning) => word.listed_as(self.root(word.meaning)),
-            () => word,
+            () => self.meanings.get(&word.meaning).map_or(word, |&meaning| word.listed_as(meaning)),
         }
     }
 

@@ -84,6 +84,18 @@ impl Vector {
         self.components.iter().zip(&other.components).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum()
     }
 
+    /// The direction that some vectors have between them, each counting by its weight and not by its length.
+    pub fn blend(vectors: impl IntoIterator<Item = (Self, f32)>) -> Self {
+        let (mut sums, mut total) = ([0.0; DIMENSIONS], f32::MIN_POSITIVE);
+        for (vector, weight) in vectors.into_iter().filter(|(vector, _)| vector.is_known()) {
+            sums.iter_mut()
+                .zip(vector.components)
+                .for_each(|(sum, part)| *sum += weight * f32::from(part) / vector.length);
+            total += weight;
+        }
+        Self::new(sums.map(|sum| (sum / total * 4096.0) as i16))
+    }
+
     /// Whether any of its words or characters is known.
     pub fn is_known(&self) -> bool {
         self.length > 0.0

@@ -2,6 +2,7 @@
 //! with the default score. No I/O happens here. `docs/methods.md` has the formulas.
 
 mod corpus;
+mod peers;
 mod senses;
 mod statistics;
 mod texts;
@@ -10,4 +11,4 @@ mod words;
 pub use corpus::{Occurrences, ngd};
 pub use statistics::spearman;
 pub use texts::{TextMeasure, TextMethod, best_matches};
-pub use words::{WordMethod, WordScore, score_words};
+pub use words::{WordMeasure, WordMethod, WordScore};

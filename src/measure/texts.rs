@@ -227,6 +227,6 @@ impl<'a> TextMeasure<'a> {
                 self.of_words([&a, &b])
             }
         };
-        (score.clamp(0.0, 1.0), None)
+        (score.abs().min(1.0), None)
     }
 }

@@ -3,10 +3,11 @@
 use serde::Serialize;
 
 use super::Occurrences;
+use super::peers::Peers;
 use super::senses::{Senses, by_depth, by_distance};
 use crate::error::{Error, Result};
 use crate::lexicon::imported::{Lexicon, Sense, Slot, Tree, cosine};
-use crate::lexicon::{Language, Vocabulary};
+use crate::lexicon::{Language, Vector, Vocabulary};
 use crate::score::spelling_overlap;
 use crate::text::word_hash;
 
@@ -138,21 +139,28 @@ fn imported_cosine(lexicon: &Lexicon, [a, b]: [u64; 2]) -> Option<f32> {
     lexicon.embeddings.as_ref().and_then(|all| Some(cosine(all.vector(a)?, all.vector(b)?)))
 }
 
+fn built_in_vectors(language: &Language, words: [&str; 2]) -> [Vector; 2] {
+    words.map(|word| Vocabulary::get().vector(word, &language.word(word_hash(word))))
+}
+
 fn built_in_cosine(language: &Language, words: [&str; 2]) -> Option<f32> {
-    let [a, b] = words.map(|word| Vocabulary::get().vector(word, &language.word(word_hash(word))));
+    let [a, b] = built_in_vectors(language, words);
     (a.is_known() && b.is_known()).then(|| a.cosine(&b))
 }
 
-/// A weighted mean of all that is known. The weights were chosen on COS960 and RG-65.
-fn combined(language: &Language, words @ [a, b]: [&str; 2]) -> WordScore {
+/// A weighted mean of all that is known.
+fn combined(language: &Language, peers: &[Peers], words @ [a, b]: [&str; 2]) -> WordScore {
     let (lexicon, hashes, mut found) = (&language.lexicon, words.map(word_hash), WordScore::default());
     let [ours, theirs] = hashes.map(|hash| language.word(hash));
-    let mut parts = vec![(0.15, spelling_overlap(a, b).min(1.0), "spelling".to_owned())];
-    parts.extend(built_in_cosine(language, words).map(|cosine| (1.0, cosine, "built-in vectors".to_owned())));
+    let mut parts = vec![(0.2, spelling_overlap(a, b).min(1.0), "spelling".to_owned())];
+    let alone = built_in_cosine(language, words).filter(|_| peers.is_empty());
+    parts.extend(alone.map(|cosine| (1.0, cosine, "built-in vectors".to_owned())));
     parts.extend(imported_cosine(lexicon, hashes).map(|cosine| (1.0, cosine, "imported vectors".to_owned())));
     let mut are_opposed =
         Vocabulary::get().are_opposites(&ours, &theirs) || language.opposites(&ours).contains(&theirs.meaning);
-    for (name, hownet) in &lexicon.hownets {
+    for ((name, hownet), peers) in lexicon.hownets.iter().zip(peers) {
+        let cosine = peers.cosine(hashes, built_in_vectors(language, words));
+        parts.push((0.7, cosine, format!("built-in vectors, with those of words that {name} defines alike")));
         let senses = Senses { hownet, of_nodes: by_depth };
         let pairs = hownet.senses(hashes[0]).flat_map(|a| hownet.senses(hashes[1]).map(move |b| [a, b]));
         let overlaps = pairs.map(|pair| (senses.overlap(pair), pair));
@@ -186,28 +194,47 @@ fn combined(language: &Language, words @ [a, b]: [&str; 2]) -> WordScore {
     found
 }
 
-/// What a method says of two folded words. `corpus` has their counts, for the methods that need them.
-pub fn score_words(language: &Language, corpus: &Occurrences, method: WordMethod, words: [&str; 2]) -> WordScore {
-    let (lexicon, hashes) = (&language.lexicon, words.map(word_hash));
-    let score = |[a, b]: [u64; 2], words: [&str; 2]| match method {
-        WordMethod::Default => Some(combined(language, words)),
-        WordMethod::Liu2002 | WordMethod::Depth => by_senses(lexicon, [a, b], method),
-        WordMethod::Path | WordMethod::Lin | WordMethod::Resnik => by_concepts(lexicon, [a, b], method),
-        WordMethod::Vectors if lexicon.embeddings.is_some() => imported_cosine(lexicon, [a, b])
-            .map(|cosine| WordScore::new(cosine, "the cosine of the imported vectors".to_owned())),
-        WordMethod::Vectors => built_in_cosine(language, words)
-            .map(|cosine| WordScore::new(cosine, "the cosine of the built-in vectors".to_owned())),
-        WordMethod::Context => corpus.by_context([a, b]),
-        WordMethod::Ngd => corpus.by_documents([a, b]),
-    };
-    let is_known = |side: &usize| score([hashes[*side]; 2], [words[*side]; 2]).is_some();
-    score(hashes, words).filter(|_| !words.contains(&"")).unwrap_or_else(|| {
-        let unknown =
-            (0..2).filter(|side| !is_known(side)).map(|side| format!("{:?} is not known to this method", words[side]));
-        let reasons: Vec<String> = unknown.collect();
-        WordScore {
-            reasons: if reasons.is_empty() { vec!["no one source has both words".to_owned()] } else { reasons },
-            ..WordScore::default()
-        }
-    })
+/// Measures pairs of words by one method.
+pub struct WordMeasure<'a> {
+    language: &'a Language,
+    /// The counts of the words, for the methods that need them.
+    corpus: Occurrences,
+    method: WordMethod,
+    peers: Vec<Peers<'a>>,
+}
+
+impl<'a> WordMeasure<'a> {
+    /// A measure by a method that has been checked against the lexicon.
+    pub fn new(language: &'a Language, corpus: Occurrences, method: WordMethod) -> Self {
+        let hownets = language.lexicon.hownets.iter().filter(|_| method == WordMethod::Default);
+        Self { language, corpus, method, peers: hownets.map(|(_, hownet)| Peers::new(hownet)).collect() }
+    }
+
+    /// What it says of two folded words.
+    pub fn score(&self, words: [&str; 2]) -> WordScore {
+        let Self { language, ref corpus, method, ref peers } = *self;
+        let (lexicon, hashes) = (&language.lexicon, words.map(word_hash));
+        let score = |[a, b]: [u64; 2], words: [&str; 2]| match method {
+            WordMethod::Default => Some(combined(language, peers, words)),
+            WordMethod::Liu2002 | WordMethod::Depth => by_senses(lexicon, [a, b], method),
+            WordMethod::Path | WordMethod::Lin | WordMethod::Resnik => by_concepts(lexicon, [a, b], method),
+            WordMethod::Vectors if lexicon.embeddings.is_some() => imported_cosine(lexicon, [a, b])
+                .map(|cosine| WordScore::new(cosine, "the cosine of the imported vectors".to_owned())),
+            WordMethod::Vectors => built_in_cosine(language, words)
+                .map(|cosine| WordScore::new(cosine, "the cosine of the built-in vectors".to_owned())),
+            WordMethod::Context => corpus.by_context([a, b]),
+            WordMethod::Ngd => corpus.by_documents([a, b]),
+        };
+        let is_known = |side: &usize| score([hashes[*side]; 2], [words[*side]; 2]).is_some();
+        score(hashes, words).filter(|_| !words.contains(&"")).unwrap_or_else(|| {
+            let unknown = (0..2)
+                .filter(|side| !is_known(side))
+                .map(|side| format!("{:?} is not known to this method", words[side]));
+            let reasons: Vec<String> = unknown.collect();
+            WordScore {
+                reasons: if reasons.is_empty() { vec!["no one source has both words".to_owned()] } else { reasons },
+                ..WordScore::default()
+            }
+        })
+    }
 }

@@ -151,7 +151,7 @@ impl About {
 
     /// How many tokens two windows of a long text share.
     pub fn overlap(&self) -> usize {
-        if self.is_tagger() { self.max_tokens / 8 * 2 } else { 0 }
+        self.max_tokens / 8 * 2
     }
 }
 

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rten::{Model, ModelOptions, NodeId, RunOptions, ThreadPool};
 use rten_tensor::prelude::*;
 use rten_tensor::{NdTensor, Tensor};
-use tokenizers::{Encoding, Tokenizer, TruncationParams};
+use tokenizers::{Encoding, PostProcessor, Tokenizer, TruncationDirection, TruncationParams};
 
 use super::files::About;
 use super::{Piece, unsuitable};
@@ -23,6 +23,8 @@ pub(super) struct Network {
     inputs: Vec<(NodeId, usize)>,
     output: NodeId,
     tokenizer: Tokenizer,
+    /// For a tagger, the tokens of a window, and how many of them it shares with the next.
+    window: Option<(usize, usize)>,
     /// Workers run a batch each, on pools of one thread. That is faster than sharing out each product of matrices.
     workers: ThreadPool,
 }
@@ -42,9 +44,14 @@ impl Network {
         let model = model.map_err(|error| fail(format!("its ONNX file cannot be used ({error}); export it again")))?;
         let mut tokenizer =
             tokenizer.map_err(|error| fail(format!("its tokenizer.json cannot be used ({error}); export it again")))?;
-        let truncation =
-            TruncationParams { max_length: about.max_tokens, stride: about.overlap(), ..Default::default() };
-        tokenizer.with_padding(None).with_truncation(Some(truncation)).map_err(|error| fail(error.to_string()))?;
+        // A tagger's text is cut into windows afterwards, since truncating here stops at the first.
+        let truncation = TruncationParams { max_length: about.max_tokens, ..Default::default() };
+        let truncation = Some(truncation).filter(|_| !about.is_tagger());
+        tokenizer.with_padding(None).with_truncation(truncation).map_err(|error| fail(error.to_string()))?;
+        let added = tokenizer.get_post_processor().map_or(0, |marks| marks.added_tokens(false));
+        let window = about
+            .is_tagger()
+            .then(|| (about.max_tokens.saturating_sub(added).max(about.overlap() + 1), about.overlap()));
         let inputs = model.input_ids().iter().map(|&id| {
             let name = model.node_info(id).and_then(|node| node.name()).unwrap_or_default();
             let known = INPUTS.iter().position(|known| *known == name);
@@ -58,14 +65,18 @@ impl Network {
         let inputs = inputs.collect::<Result<_>>()?;
         let output = model.find_node("sentence_embedding").or(model.output_ids().first().copied());
         let output = output.ok_or_else(|| fail("its graph has no output".to_owned()))?;
-        Ok(Self { inputs, output, model, tokenizer, workers: ThreadPool::with_num_threads(threads) })
+        Ok(Self { inputs, output, model, tokenizer, window, workers: ThreadPool::with_num_threads(threads) })
     }
 
-    /// A text, or two, in as many windows as it takes.
+    /// A text, or two. A tagger gets as many windows as it takes; any other model only the first.
     pub fn pieces(&self, first: &str, second: Option<&str>) -> Result<Vec<Piece>> {
-        let encoded = match second {
-            Some(second) => self.tokenizer.encode((first, second), true),
-            None => self.tokenizer.encode(first, true),
+        let encoded = match (second, self.window) {
+            (Some(second), _) => self.tokenizer.encode((first, second), true),
+            (None, None) => self.tokenizer.encode(first, true),
+            (None, Some((tokens, shared))) => self.tokenizer.encode(first, false).and_then(|mut whole| {
+                whole.truncate(tokens, shared, TruncationDirection::Right);
+                self.tokenizer.post_process(whole, None, true)
+            }),
         };
         let piece = |window: &Encoding| {
             let spans = window.get_offsets().iter().zip(window.get_special_tokens_mask());

@@ -64,40 +64,51 @@ impl<'a> Referee<'a> {
 
     /// The verdict on each pair, with the line drawn at the run's threshold.
     pub fn judge(&mut self, pairs: &[[Folded; 2]]) -> Result<Vec<Verdict>> {
-        let (mut verdicts, mut cases, models) = (Vec::with_capacity(pairs.len()), Vec::new(), self.means.models);
+        let (mut verdicts, mut cases) = (Vec::with_capacity(pairs.len()), Vec::new());
+        let (threshold, model) = (self.means.settings.threshold as f32, self.means.models.judge.as_ref());
         for &pair in pairs {
             let mut verdict = self.scorer.compare_folded(pair);
-            match (&mut self.measure, &models.judge) {
-                _ if verdict.relation == Relation::Exact => {}
-                (Some(measure), Some(model)) if self.consults_on_all || verdict.relation != Relation::Different => {
-                    self.consulted += 1;
-                    verdict.score = keyword_pairs::score(measure, model, models.tagger.as_ref(), pair)?;
-                }
-                (Some(measure), None) => {
-                    let (score, parts) = measure.measure(pair.map(|folded| folded.text));
-                    parts
-                        .into_iter()
-                        .for_each(|parts| [verdict.semantic, verdict.structure, verdict.word_order] = parts);
-                    verdict.score = score;
-                }
-                (None, Some(_)) if self.consults_on_all || opinion::is_near_the_line(&verdict) => {
-                    cases.push(opinion::Case::new(verdicts.len(), &self.scorer, pair));
-                }
-                _ => {}
+            if verdict.relation != Relation::Exact && self.measure.is_some() {
+                self.apply_method(pair, &mut verdict, threshold)?;
+            } else if verdict.relation != Relation::Exact
+                && model.is_some()
+                && (self.consults_on_all || opinion::could_merge(&verdict, &self.scorer, pair))
+            {
+                cases.push(opinion::Case::new(verdicts.len(), &verdict, &self.scorer, pair));
             }
             verdicts.push(verdict);
         }
-        self.consulted += cases.len() as u64;
-        models.judge.iter().try_for_each(|model| opinion::consult(model, &cases, &mut verdicts))?;
-        let threshold = self.means.settings.threshold as f32;
-        for verdict in &mut verdicts {
-            verdict.draw_line(threshold);
-            // A pair that only another method finds alike is listed, but its facts were never matched up.
-            if self.measure.is_some() && verdict.relation == Relation::Different && verdict.score >= threshold {
-                verdict.relation = Relation::Similar;
-            }
+        if self.measure.is_none() {
+            self.consulted += cases.len() as u64;
+            model.map(|model| opinion::consult(model, &cases, &mut verdicts)).transpose()?;
+            verdicts.iter_mut().for_each(|verdict| verdict.draw_line(threshold));
         }
         Ok(verdicts)
+    }
+
+    /// Gives a verdict the method's score. A pair then merges only if both it and the default put it over the line:
+    /// the published methods give 1 to texts that differ in a small word.
+    fn apply_method(&mut self, pair: [Folded; 2], verdict: &mut Verdict, threshold: f32) -> Result<()> {
+        let (Some(measure), models) = (&mut self.measure, self.means.models) else { return Ok(()) };
+        verdict.draw_line(threshold);
+        verdict.score = match &models.judge {
+            Some(_) if !self.consults_on_all && verdict.relation == Relation::Different => return Ok(()),
+            Some(model) => {
+                self.consulted += 1;
+                keyword_pairs::score(measure, model, models.tagger.as_ref(), pair)?
+            }
+            None => {
+                let (score, parts) = measure.measure(pair.map(|folded| folded.text));
+                parts.into_iter().for_each(|parts| [verdict.semantic, verdict.structure, verdict.word_order] = parts);
+                score
+            }
+        };
+        verdict.relation = match verdict.relation {
+            Relation::Different if verdict.score >= threshold => Relation::Similar,
+            relation if relation.is_duplicate() && verdict.score < threshold => Relation::Similar,
+            relation => relation,
+        };
+        Ok(())
     }
 
     /// Like [`Self::judge`], for texts as the user wrote them.

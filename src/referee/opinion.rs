@@ -12,20 +12,31 @@ use crate::text::{Folded, Origin};
 const MAX_SENTENCE_BYTES: usize = 400;
 /// Of a longer text, a model reads no more than this many sentences, spread evenly.
 const MAX_SENTENCES: usize = 64;
-/// The weights of the default similarity's logit and of the model's similarity, fitted on STS-B and PAWS-X.
-const WEIGHTS: [f32; 3] = [0.55, 3.6, -2.6];
+/// What the model's similarity adds to the logit of the default's, chosen on STS-B and PAWS-X. Above the knee it
+/// adds less: there the sentences have the same words, and a model is blind to which of them does what.
+const KNEE: f32 = 0.8;
+const WEIGHT_BELOW_KNEE: f32 = 10.0;
+const WEIGHT_ABOVE_KNEE: f32 = 2.0;
+/// The similarity at which a model leaves the default's as it is; and the scale of the sum.
+const NEUTRAL: f32 = 0.7;
+const SCALE: f32 = 0.6;
 /// A model sees a `similar` pair of which this share of each text was found in the other.
 const MIN_COVERAGE: f32 = 0.6;
-/// A sentence that is put differently merges if the model is this sure. A paraphrase is put in doubt below the second.
+/// A sentence that is put differently merges if the model is this sure.
 const SURE_OF_SENTENCE: f32 = 0.97;
-const DOUBTFUL: f32 = 0.5;
 /// A free rewrite merges if its sentences match this well on average, at worst, and taken together.
 const SURE_OF_REWRITE: Opinion = Opinion { mean: 0.68, worst: 0.4, whole: 0.86 };
 
-/// Whether a model could move a pair across the line.
-pub(super) fn is_near_the_line(verdict: &Verdict) -> bool {
-    let is_open = verdict.differences.is_empty() && verdict.coverage_a.min(verdict.coverage_b) >= MIN_COVERAGE;
-    verdict.relation == Relation::Paraphrase || verdict.relation == Relation::Similar && is_open
+fn are_short(texts: [Folded; 2]) -> bool {
+    texts.iter().all(|folded| folded.text.len() <= MAX_SENTENCE_BYTES)
+}
+
+/// Whether the pair that a scorer has just compared is near the line: no fact conflicts, and only doubt keeps it apart.
+pub(super) fn could_merge(verdict: &Verdict, scorer: &Scorer, texts: [Folded; 2]) -> bool {
+    verdict.relation == Relation::Similar
+        && verdict.differences.is_empty()
+        && verdict.coverage_a.min(verdict.coverage_b) >= MIN_COVERAGE
+        && (are_short(texts) || scorer.was_free_rewrite)
 }
 
 /// A pair that waits for a model.
@@ -37,7 +48,7 @@ pub(super) struct Case {
     /// Their share of the texts.
     share: f32,
     is_short: bool,
-    is_free_rewrite: bool,
+    could_merge: bool,
 }
 
 struct Opinion {
@@ -48,8 +59,8 @@ struct Opinion {
 
 impl Case {
     /// The case of the pair that a scorer has just compared.
-    pub fn new(number: usize, scorer: &Scorer, texts: [Folded; 2]) -> Self {
-        let is_short = texts.iter().all(|folded| folded.text.len() <= MAX_SENTENCE_BYTES);
+    pub fn new(number: usize, verdict: &Verdict, scorer: &Scorer, texts: [Folded; 2]) -> Self {
+        let is_short = are_short(texts);
         let spans = texts.map(|folded| if is_short { Vec::new() } else { scorer.differing_sentences(folded.text) });
         let share = spans.iter().flatten().map(|span| span.len()).sum::<usize>() as f32
             / (texts[0].text.len() + texts[1].text.len()) as f32;
@@ -65,7 +76,7 @@ impl Case {
             sentences,
             share: if is_short { 1.0 } else { share },
             is_short,
-            is_free_rewrite: scorer.was_free_rewrite,
+            could_merge: could_merge(verdict, scorer, texts),
         }
     }
 
@@ -105,34 +116,17 @@ impl Case {
         let [mean, worst, whole] = [opinion.mean, opinion.worst, opinion.whole].map(|value| model.calibrated(value));
         let (overall, own) =
             (1.0 - self.share * (1.0 - (mean + whole) / 2.0), verdict.similarity().clamp(0.002, 0.998));
-        let logit = WEIGHTS[0] * (own / (1.0 - own)).ln() + WEIGHTS[1] * overall + WEIGHTS[2];
+        let shift = WEIGHT_BELOW_KNEE * (overall.min(KNEE) - NEUTRAL) + WEIGHT_ABOVE_KNEE * (overall - KNEE).max(0.0);
+        let logit = SCALE * ((own / (1.0 - own)).ln() + shift);
         let is_sure = match self.is_short {
             true => mean >= SURE_OF_SENTENCE,
-            false => {
-                self.is_free_rewrite
-                    && mean >= SURE_OF_REWRITE.mean
-                    && worst >= SURE_OF_REWRITE.worst
-                    && whole >= SURE_OF_REWRITE.whole
-            }
+            false => mean >= SURE_OF_REWRITE.mean && worst >= SURE_OF_REWRITE.worst && whole >= SURE_OF_REWRITE.whole,
         };
-        verdict.relation = match verdict.relation {
-            Relation::Similar if is_sure && is_near_the_line(verdict) => Relation::Paraphrase,
-            Relation::Paraphrase if overall < DOUBTFUL => Relation::Similar,
-            relation => relation,
-        };
+        if is_sure && self.could_merge {
+            verdict.relation = Relation::Paraphrase;
+        }
         verdict.set_similarity(1.0 / (1.0 + (-logit).exp()));
         verdict.model_similarity = Some(opinion.mean);
-        if std::env::var_os("DBG").is_some() && !self.is_short {
-            eprintln!(
-                "OP {} free={} {mean:.2} {worst:.2} {whole:.2} sem {:.2} cov {:.2} {} | {}",
-                verdict.relation.name(),
-                self.is_free_rewrite,
-                verdict.semantic,
-                verdict.coverage_a.min(verdict.coverage_b),
-                self.sentences[0][0].chars().take(14).collect::<String>(),
-                self.sentences[1][0].chars().take(14).collect::<String>()
-            );
-        } //DBG
     }
 }
 

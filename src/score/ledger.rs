@@ -268,9 +268,15 @@ impl Ledger {
         }
     }
 
-    /// Whether hardly a phrase is left as it was, and yet neither text has anything of its own.
+    /// Whether hardly a phrase is left as it was, and yet neither text has anything of its own, and there is not even
+    /// a faint sign of another name or a reversed claim. Models overlook just those.
     pub fn is_free_rewrite(&self, regime: Regime) -> bool {
+        let is_telling = |finding: &Finding| match finding.kind {
+            Kind::Negation => !finding.keys.contains(&0),
+            kind => matches!(kind, Kind::Name | Kind::Opposite),
+        };
         regime == Regime::Rewritten
+            && !self.findings.iter().any(is_telling)
             && self.literal * 6 < self.len[0].min(self.len[1])
             && (0..2).all(|side| !self.has_own_content(side, regime))
     }

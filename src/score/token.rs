@@ -289,6 +289,10 @@ impl Writer<'_, '_> {
             Some(last) if last.text == "对" && matches!(spelling, "的" | "了" | "吗" | "么") => {
                 (last.word.classes, last.part, last.weight) = (Classes::default(), Part::Adjective, 0.62);
             }
+            // 有什么用 asks what a thing is for.
+            Some(last) if spelling == "用" && matches!(last.text, "什么" | "啥") => {
+                word.classes = Classes::default()
+            }
             // After who does it, 还是 is "still", not "or".
             Some(last)
                 if spelling == "还是" && last.part == Part::Pronoun && !self.text.contains(['?', '吗', '呢']) =>

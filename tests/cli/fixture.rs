@@ -1,14 +1,15 @@
-//! An index of format 1, as committed in `tests/fixtures/index-v1`, must go on working.
+//! An index of each format, as committed in `tests/fixtures`, must go on working.
 
 use std::path::{Path, PathBuf};
 
+use leitong::index::FORMAT;
 use serde_json::json;
 
 use crate::lab::{Lab, files_in};
 use crate::texts::*;
 
-fn fixture() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/index-v1")
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
 }
 
 /// Revises a keeper, copies an earlier row, and has a variant and a blank.
@@ -26,46 +27,66 @@ fn regenerate() {
     lab.night("two", &second_night());
     lab.write("ids.txt", "5");
     lab.run("index remove archive --ids ids.txt --out removed");
-    _ = std::fs::remove_dir_all(fixture());
-    std::fs::create_dir_all(fixture().join("segments")).unwrap();
+    let folder = fixture(&format!("index-v{FORMAT}"));
+    _ = std::fs::remove_dir_all(&folder);
+    std::fs::create_dir_all(folder.join("segments")).unwrap();
     for (name, bytes) in lab.files("archive").into_iter().filter(|(name, _)| !name.ends_with(".lock")) {
-        std::fs::write(fixture().join(name), bytes).unwrap();
+        std::fs::write(folder.join(name), bytes).unwrap();
     }
 }
 
-fn opened() -> Lab {
-    let lab = Lab::new();
-    lab.restore("archive", &files_in(&fixture()));
-    lab
+/// A copy of the index of each format.
+fn opened() -> impl Iterator<Item = (u32, Lab)> {
+    (1..=FORMAT).map(|format| {
+        let lab = Lab::new();
+        lab.restore("archive", &files_in(&fixture(&format!("index-v{format}"))));
+        (format, lab)
+    })
 }
 
 #[test]
 fn it_is_whole_and_answers_queries() {
-    let lab = opened();
-    lab.run("index verify archive");
-    let info = lab.info();
-    assert_eq!(json!([info["format"], info["documents"], info["awaiting_compaction"]]), json!([1, 9, 2]));
-    assert_eq!([RAIN, WHEAT, MUSEUM, MATCH].map(|text| lab.copies_of(text)), [vec![1, 8], vec![4], vec![3], vec![6]]);
+    for (format, lab) in opened() {
+        lab.run("index verify archive");
+        let info = lab.info();
+        assert_eq!(json!([info["format"], info["documents"], info["awaiting_compaction"]]), json!([format, 9, 2]));
+        assert_eq!(
+            [RAIN, WHEAT, MUSEUM, MATCH].map(|text| lab.copies_of(text)),
+            [vec![1, 8], vec![4], vec![3], vec![6]]
+        );
+    }
 }
 
 #[test]
 fn its_night_run_again_adds_nothing() {
-    let lab = opened();
-    let before = lab.files("archive/segments");
-    assert_eq!(lab.night("two", &second_night()), [3, 1, 9, 10]);
-    let pairs = lab.table("two/pairs");
-    let listed = pairs.select("id_a origin_a id_b relation");
-    assert_eq!([&listed[0], &listed[1]], [&json!([1, "index", 8, "exact"]), &json!([1, "index", 9, "variant"])]);
-    assert_eq!(pairs.rows[1]["differences"][0]["kind"], "figure");
-    assert_eq!(lab.table("two/released").select("id reason"), json!([[4, "revised"], [6, "removed"]]));
-    assert_eq!(lab.files("archive/segments"), before);
+    for (_, lab) in opened() {
+        let before = lab.files("archive/segments");
+        assert_eq!(lab.night("two", &second_night()), [3, 1, 9, 10]);
+        let pairs = lab.table("two/pairs");
+        let listed = pairs.select("id_a origin_a id_b relation");
+        assert_eq!([&listed[0], &listed[1]], [&json!([1, "index", 8, "exact"]), &json!([1, "index", 9, "variant"])]);
+        assert_eq!(pairs.rows[1]["differences"][0]["kind"], "figure");
+        assert_eq!(lab.table("two/released").select("id reason"), json!([[4, "revised"], [6, "removed"]]));
+        assert_eq!(lab.files("archive/segments"), before);
+    }
 }
 
 #[test]
 fn it_can_be_extended_and_compacted() {
-    let lab = opened();
-    let rows = [(11, &near(MUSEUM)[..]), (12, WHEAT), (13, "小偷被警察抓住了"), (14, &generated(1))];
-    assert_eq!(lab.night("three", &rows), [3, 4, 7, 14]);
-    lab.run("index compact archive");
-    assert_eq!(lab.night("four", &[(15, MATCH), (16, &generated(1))]), [6, 14]);
+    for (_, lab) in opened() {
+        let rows = [(11, &near(MUSEUM)[..]), (12, WHEAT), (13, "小偷被警察抓住了"), (14, &generated(1))];
+        assert_eq!(lab.night("three", &rows), [3, 4, 7, 14]);
+        lab.run("index compact archive");
+        assert_eq!(lab.night("four", &[(15, MATCH), (16, &generated(1))]), [6, 14]);
+    }
+}
+
+#[test]
+fn an_index_goes_on_choosing_keywords_as_it_began() {
+    for (format, lab) in opened() {
+        lab.night("three", &[(11, generated(1))]);
+        let manifest: serde_json::Value = serde_json::from_slice(&lab.read("archive/leitong-index.json")).unwrap();
+        assert_eq!(manifest["format"], FORMAT);
+        assert_eq!(manifest["index"]["opening"], if format == 1 { "sampled" } else { "counted" });
+    }
 }

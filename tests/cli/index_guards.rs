@@ -83,7 +83,7 @@ fn a_damaged_lost_or_newer_manifest_is_never_taken_for_a_new_index() {
         fails_harmlessly(&lab, 1, NIGHT, &["leitong-index.json", "damaged"]);
         fails_harmlessly(&lab, 1, "index verify archive", &["leitong-index.json", "damaged"]);
     }
-    lab.write(MANIFEST, manifest.replace("\"format\": 1", "\"format\": 99"));
+    lab.write(MANIFEST, manifest.replace("\"format\": 2", "\"format\": 99"));
     fails_harmlessly(&lab, 2, NIGHT, &["format 99", "upgrade"]);
     std::fs::remove_file(lab.path(MANIFEST)).unwrap();
     fails_harmlessly(&lab, 1, NIGHT, &["leitong-index.json", "missing"]);

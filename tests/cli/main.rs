@@ -13,6 +13,8 @@ mod index_guards;
 mod inputs;
 mod judging;
 mod keywords;
+mod lexicons;
+mod methods;
 mod nights;
 mod output;
 mod promises;

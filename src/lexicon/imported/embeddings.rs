@@ -43,6 +43,8 @@ pub fn cosine(a: &[u8], b: &[u8]) -> f32 {
 pub struct EmbeddingsReader {
     /// Those read so far.
     pub embeddings: Embeddings,
+    /// How many more words the header has promised.
+    pub lines_to_come: usize,
     values: Vec<f32>,
 }
 
@@ -57,6 +59,7 @@ impl EmbeddingsReader {
         self.values
             .extend(fields.clone().map_while(|field| field.parse::<f32>().ok().filter(|value| value.is_finite())));
         let is_header = all.dimensions == 0 && self.values.len() == 1 && word.parse::<u64>().is_ok();
+        self.lines_to_come = if is_header { word.parse().unwrap_or(0) } else { self.lines_to_come.saturating_sub(1) };
         if all.dimensions == 0 {
             all.dimensions = if is_header { self.values[0] as usize } else { self.values.len() };
         }

@@ -73,7 +73,7 @@ impl Builder {
     fn item(&mut self, item: &str, is_first: bool) -> (Slot, u32) {
         let (slot, value) = match (item.split_once('='), item.chars().next()) {
             (_, Some(sign)) if SYMBOLS.contains(sign) => (Slot::Symbol(sign as u8), item),
-            (Some((role, value)), _) if !item.starts_with('(') => (Slot::Role(self.sememe(role.trim())), value),
+            (Some((role, value)), _) => (Slot::Role(self.sememe(role.trim())), value),
             _ => (if is_first { Slot::First } else { Slot::Basic }, item),
         };
         (slot, self.sememe(value.trim().trim_start_matches(|sign| SYMBOLS.contains(sign))))

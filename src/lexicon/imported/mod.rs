@@ -13,7 +13,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 pub use cilin::read_cilin;
 pub use embeddings::{Embeddings, EmbeddingsReader, cosine};
 pub use hownet::{HowNet, Sense, Slot};
-pub use synonyms::TeamLists;
+pub use synonyms::{ListsReader, TeamLists};
 pub use thesaurus::Thesaurus;
 pub use tree::{Meeting, Tree};
 pub use wordnet::read_wordnet;
