@@ -15,7 +15,7 @@ ALBERT_TINY = {"embedding_size": 128, "hidden_size": 312, "intermediate_size": 1
 
 
 def race(label: str, source: str, kind: str, pairs: list[tuple[str, str]]) -> None:
-    """Both sides' best of three, with start-up left out. PyTorch gets its best of some batch sizes, sorted by length."""
+    """Both sides' best of three, with start-up left out. PyTorch gets sorted texts and its best batch size."""
     import torch
     import transformers
 

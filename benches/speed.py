@@ -13,7 +13,6 @@ import pyarrow.parquet as pq
 
 from harness import BINARY, ROOT, SCRATCH, Cost, best, clusters, job, measure, record, show, texts_of, write_corpus
 
-
 # `cargo build --release --example jieba_keywords` makes it.
 JIEBA_KEYWORDS = pathlib.Path(BINARY).parent / "examples/jieba_keywords"
 

@@ -63,7 +63,9 @@ def export(source: str, out: pathlib.Path, head_file: pathlib.Path | None) -> No
             (out / name).parent.mkdir(exist_ok=True)
             shutil.copyfile(found, out / name)
     if head is not None:
-        scores = {name: head[f"crf.{name}"].tolist() for name in ("start_transitions", "transitions", "end_transitions")}
+        scores = {
+            name: head[f"crf.{name}"].tolist() for name in ("start_transitions", "transitions", "end_transitions")
+        }
         (out / "crf.json").write_text(json.dumps(scores), encoding="utf-8")
     inputs = ["input_ids", "token_type_ids"]
     torch.onnx.export(

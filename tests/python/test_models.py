@@ -101,7 +101,12 @@ def test_a_model_that_agrees_with_everything_settles_doubts_and_no_facts() -> No
     model = transformers.AutoModelForSequenceClassification.from_pretrained(source)
     model.classifier.bias.data = torch.tensor([-50.0, 50.0])
     model.save_pretrained(source)
-    texts = ["国际油价本周大幅上涨", "国际油价本周大幅下跌", "乡村教师队伍建设问题的研究", "乡村教师队伍建设问题的相关研究"]
+    texts = [
+        "国际油价本周大幅上涨",
+        "国际油价本周大幅下跌",
+        "乡村教师队伍建设问题的研究",
+        "乡村教师队伍建设问题的相关研究",
+    ]
     write("texts.jsonl", json_lines([{"id": at, "text": text} for at, text in enumerate(texts)]))
     assert [row["keep"] for row in dedup("texts.jsonl")] == [True] * 4
     assert [row["keep"] for row in dedup("texts.jsonl", "--model", exported(source, Path("yes")))] == [1, 1, 1, 0]
@@ -121,7 +126,9 @@ def test_the_articles_pipeline_takes_a_tagger_a_classifier_and_a_field(models: P
     both = ("--model", models / "Albert-tagger", "--model", models / "Albert-classifier")
     found = dedup("a.jsonl", "--method=keyword-pairs", "--field=unit=0.3", "--threshold=0.3", *both)
     assert [row["cluster_id"] for row in found] == [0, 0, 2]
-    assert found[2]["keywords"] == [row["word"].replace("，", ",") for row in tagged(models / "Albert-tagger", METRO)][:10]
+    assert (
+        found[2]["keywords"] == [row["word"].replace("，", ",") for row in tagged(models / "Albert-tagger", METRO)][:10]
+    )
 
 
 def test_an_unsuitable_model_is_refused_before_any_work(models: Path) -> None:
@@ -172,7 +179,10 @@ def test_the_cross_encoder_agrees_with_pytorch() -> None:
 
 @from_the_hub
 def test_the_entity_tagger_agrees_with_its_pipeline() -> None:
-    name, text = "dslim/bert-base-NER", "Wolfgang Oberhauser left Siemens in Munich and joined the World Bank in Nairobi."
+    name, text = (
+        "dslim/bert-base-NER",
+        "Wolfgang Oberhauser left Siemens in Munich and joined the World Bank in Nairobi.",
+    )
     expected = transformers.pipeline("token-classification", name, aggregation_strategy="first")(text)
     found = {(row["start"], row["end"], row["label"]) for row in tagged(exported(name, Path("model")), text)}
     assert found == {(row["start"], row["end"], row["entity_group"]) for row in expected}
