@@ -7,7 +7,7 @@ use crate::keywords::{Method, Ranker, Rarities, SHORTLIST, Terms};
 use crate::lexicon::Language;
 use crate::score::Recurring;
 use crate::text::scan::{digit_runs, value_of};
-use crate::text::{Span, clauses, is_punctuation, mix, sentences, word_hash};
+use crate::text::{Span, clauses, figure, is_punctuation, mix, sentences, word_hash};
 
 /// The bits of a key that identify it.
 pub const KEY_BITS: u32 = 56;
@@ -145,7 +145,7 @@ impl Mark {
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Opening {
-    /// All of an abstract, or else 640 bytes or an eighth. Its words count as often as the whole text has them.
+    /// All of an abstract, or else 512 bytes or a sixteenth. Its words count as often as the whole text has them.
     Counted,
     /// 2,100 bytes, and every eighth sentence after them.
     Sampled,
@@ -155,7 +155,7 @@ impl Opening {
     fn bytes(self, of: usize) -> usize {
         match self {
             Self::Counted if of <= ABSTRACT_BYTES => ABSTRACT_BYTES,
-            Self::Counted => (of / 8).max(640),
+            Self::Counted => (of / 16).max(512),
             Self::Sampled => 2100,
         }
     }
@@ -205,6 +205,22 @@ fn length_class(bytes: usize) -> u128 {
     (bytes.clamp(16, 1 << 19) as u128).pow(4).ilog2().min(79) as u128 - 16
 }
 
+/// The hash of a text with its figures read by value, if it has any. A title may have too few other words to be
+/// found by: 会议于三月五日召开 and 会议于3月5日召开.
+fn hash_by_figures(folded: &str) -> Option<u64> {
+    let (mut hash, mut figure_end) = (9, 0);
+    for (at, c) in folded.char_indices() {
+        if at < figure_end || is_punctuation(c) {
+            continue;
+        }
+        let figure =
+            (c.is_ascii_digit() || figure::is_numeral(c)).then(|| figure::read(folded, at, |_| true)).flatten();
+        figure_end = figure.map_or(figure_end, |figure| at + figure.len);
+        hash = mix(hash, figure.map_or(c.into(), |figure| figure.quantity));
+    }
+    (figure_end > 0).then_some(hash)
+}
+
 impl KeyMaker {
     /// Makes the keys of a folded text, and of any folded words that a model `tagged` in it. Documents of different
     /// `group` share none.
@@ -215,6 +231,7 @@ impl KeyMaker {
         self.add_sentences(recipe, folded);
         if folded.len() <= SHORT_TEXT_BYTES {
             self.add_characters(folded);
+            self.keys.extend(hash_by_figures(folded).map(|hash| Key::new(hash, 2)));
         }
         if recipe.method != Method::None {
             self.add_keywords(recipe, folded);

@@ -153,7 +153,8 @@ impl Evaluate {
             &[(&self.label_column, "Name the labels with --label-column.")],
             self.encoding.as_deref(),
         )?;
-        let settings = self.scoring.settings(None, &self.words)?;
+        let weighted = self.method.iter().copied().find(|&method| method == TextMethod::Liao2016);
+        let settings = self.scoring.settings(weighted, &self.words)?;
         let (desk, none) = (Desk::new(&settings, threads(self.threads))?, Models::default());
         let methods = if self.method.is_empty() { &[settings.method][..] } else { &self.method };
         let runs: Vec<_> = methods

@@ -104,6 +104,9 @@ impl Scoring {
         set(&mut settings.models, given(self.model.clone()));
         set(&mut settings.liao_a, self.liao_a);
         set(&mut settings.liao_b, self.liao_b);
+        if self.liao_a.or(self.liao_b).is_some() && settings.method != TextMethod::Liao2016 {
+            return Err(crate::Error::setting("--liao-a and --liao-b", "they are for --method liao2016"));
+        }
         words.apply(&mut settings);
         Ok(settings)
     }

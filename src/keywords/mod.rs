@@ -70,10 +70,10 @@ impl Ranker {
         for (term, position) in terms.distinct().iter().zip(0u32..) {
             let count = term.count as f32 + extra.get(position as usize).unwrap_or(&0.0);
             let weight = count * rarities.of(term.hash, term.span.len());
-            if weight > 0.0 {
-                self.order.push(u64::from(!weight.to_bits()) << 32 | u64::from(position));
-            }
+            self.order.push(u64::from(!weight.to_bits()) << 32 | u64::from(position));
         }
+        // Stop words go afterwards, since a branch on each look-up would keep the look-ups from overlapping.
+        self.order.retain(|packed| f32::from_bits(!(packed >> 32) as u32) > 0.0);
         let limit = match method {
             Method::Both => top.max(SHORTLIST),
             Method::Tfidf | Method::Position | Method::Tagger => top,

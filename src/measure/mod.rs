@@ -2,6 +2,7 @@
 //! with the default score. No I/O happens here. `docs/methods.md` has the formulas.
 
 mod corpus;
+mod crowding;
 mod peers;
 mod senses;
 mod statistics;

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::Occurrences;
+use super::crowding::Crowding;
 use super::peers::Peers;
 use super::senses::{Senses, by_depth, by_distance};
 use crate::error::{Error, Result};
@@ -149,17 +150,18 @@ fn built_in_cosine(language: &Language, words: [&str; 2]) -> Option<f32> {
 }
 
 /// A weighted mean of all that is known.
-fn combined(language: &Language, peers: &[Peers], words @ [a, b]: [&str; 2]) -> WordScore {
+fn combined(language: &Language, peers: &[Peers], crowding: &Crowding, words @ [a, b]: [&str; 2]) -> WordScore {
     let (lexicon, hashes, mut found) = (&language.lexicon, words.map(word_hash), WordScore::default());
     let [ours, theirs] = hashes.map(|hash| language.word(hash));
-    let mut parts = vec![(0.2, spelling_overlap(a, b).min(1.0), "spelling".to_owned())];
+    let mut parts = vec![(0.2, spelling_overlap(a, b), "spelling".to_owned())];
+    let correction = crowding.correction(built_in_vectors(language, words));
     let alone = built_in_cosine(language, words).filter(|_| peers.is_empty());
-    parts.extend(alone.map(|cosine| (1.0, cosine, "built-in vectors".to_owned())));
+    parts.extend(alone.map(|cosine| (1.0, cosine + correction, "built-in vectors".to_owned())));
     parts.extend(imported_cosine(lexicon, hashes).map(|cosine| (1.0, cosine, "imported vectors".to_owned())));
     let mut are_opposed =
         Vocabulary::get().are_opposites(&ours, &theirs) || language.opposites(&ours).contains(&theirs.meaning);
     for ((name, hownet), peers) in lexicon.hownets.iter().zip(peers) {
-        let cosine = peers.cosine(hashes, built_in_vectors(language, words));
+        let cosine = peers.cosine(hashes, built_in_vectors(language, words)) + correction;
         parts.push((0.7, cosine, format!("built-in vectors, with those of words that {name} defines alike")));
         let senses = Senses { hownet, of_nodes: by_depth };
         let pairs = hownet.senses(hashes[0]).flat_map(|a| hownet.senses(hashes[1]).map(move |b| [a, b]));
@@ -178,7 +180,8 @@ fn combined(language: &Language, peers: &[Peers], words @ [a, b]: [&str; 2]) -> 
         let concepts = in_tree(name, &all.tree, hashes.map(|hash| all.concepts(hash)), WordMethod::Lin);
         parts.extend(concepts.and_then(|concepts| Some((0.4, concepts.score?, concepts.reasons.concat()))));
     }
-    let mean = super::texts::weighted_mean(parts.iter().map(|&(weight, value, _)| (weight, value.max(0.0))));
+    parts.iter_mut().for_each(|(_, value, _)| *value = value.clamp(0.0, 1.0));
+    let mean = super::texts::weighted_mean(parts.iter().map(|&(weight, value, _)| (weight, value)));
     found.reasons.extend(parts.iter().map(|(_, value, source)| format!("{value:.2}: {source}")));
     found.score = Some(if a == b {
         1.0
@@ -201,21 +204,23 @@ pub struct WordMeasure<'a> {
     corpus: Occurrences,
     method: WordMethod,
     peers: Vec<Peers<'a>>,
+    crowding: Crowding,
 }
 
 impl<'a> WordMeasure<'a> {
     /// A measure by a method that has been checked against the lexicon.
     pub fn new(language: &'a Language, corpus: Occurrences, method: WordMethod) -> Self {
         let hownets = language.lexicon.hownets.iter().filter(|_| method == WordMethod::Default);
-        Self { language, corpus, method, peers: hownets.map(|(_, hownet)| Peers::new(hownet)).collect() }
+        let peers = hownets.map(|(_, hownet)| Peers::new(hownet)).collect();
+        Self { language, corpus, method, peers, crowding: Crowding::new() }
     }
 
     /// What it says of two folded words.
     pub fn score(&self, words: [&str; 2]) -> WordScore {
-        let Self { language, ref corpus, method, ref peers } = *self;
+        let Self { language, ref corpus, method, ref peers, ref crowding } = *self;
         let (lexicon, hashes) = (&language.lexicon, words.map(word_hash));
         let score = |[a, b]: [u64; 2], words: [&str; 2]| match method {
-            WordMethod::Default => Some(combined(language, peers, words)),
+            WordMethod::Default => Some(combined(language, peers, crowding, words)),
             WordMethod::Liu2002 | WordMethod::Depth => by_senses(lexicon, [a, b], method),
             WordMethod::Path | WordMethod::Lin | WordMethod::Resnik => by_concepts(lexicon, [a, b], method),
             WordMethod::Vectors if lexicon.embeddings.is_some() => imported_cosine(lexicon, [a, b])

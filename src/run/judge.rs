@@ -10,7 +10,7 @@ use crate::document::{DocId, Head, Id, Origin, Pair, Party, Traits};
 use crate::error::Result;
 use crate::index::{Index, Row};
 use crate::referee::{Means, Referee};
-use crate::score::{Relation, Scorer};
+use crate::score::{Interest, Relation, Scorer};
 use crate::store::{Table, decode};
 use crate::text::Folder;
 
@@ -97,7 +97,8 @@ impl<'a> Judge<'a> {
         let (settings, models, rarities) = (&job.plan.settings, job.models()?, corpus.rarities.first());
         let mut referee =
             Referee::new(Means { settings, language: &job.language, models, recurring: &corpus.recurring, rarities });
-        (referee.consults_on_all, referee.scorer.measures_unrelated) = (false, false);
+        referee.consults_on_all = false;
+        referee.scorer.interest = if settings.seeks_only_copies() { Interest::Copies } else { Interest::Related };
         referee.scorer.lists_passages = settings.passages;
         Ok(Self { fetcher: Fetcher::new(task), index: job.revised_index()?, near: Vec::new(), referee })
     }
@@ -154,10 +155,10 @@ impl<'a> Judge<'a> {
             return Ok(None);
         }
         let (threshold, scorer) = (settings.threshold as f32, &mut self.referee.scorer);
-        scorer.measures_unrelated = true;
+        let interest = std::mem::replace(&mut scorer.interest, Interest::All);
         let fields: Vec<f32> =
             a.traits.fields.iter().zip(&b.traits.fields).map(|(a, b)| scorer.compare(a, b).semantic).collect();
-        scorer.measures_unrelated = false;
+        scorer.interest = interest;
         if !fields.is_empty() {
             // Fields can keep two rows apart, but cannot make one a duplicate of the other.
             let text_score = verdict.score;

@@ -69,7 +69,9 @@ impl<'a> Pair<'a> {
     }
 
     fn asks(&self, links: &Links, side: usize) -> bool {
+        let is_request = |first: &Token| matches!(first.text, "求" | "跪求" | "急求" | "请问");
         self.texts[side].ends_with('?')
+            || links.tokens[side].first().is_some_and(is_request)
             || links.tokens[side].iter().any(|token| token.is(Classes::QUESTION | Classes::POLAR))
     }
 

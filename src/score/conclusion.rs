@@ -59,6 +59,8 @@ pub(super) fn conclude(
     let has_other_phrases = has_own.contains(&true) || conflicts.iter().any(|finding| finding.force == Force::Phrase);
     let is_spliced =
         has_other_phrases && shared_len >= MIN_OVERLAP && coverage[0].min(coverage[1]) < MIN_COVERAGE_BESIDE_OWN;
+    // Two reports on one topic look as loosely rewritten, but their facts differ.
+    let may_be_rewrite = regime == Regime::Rewritten && coverage[0].min(coverage[1]) >= 0.4 && conflicts.len() < 2;
     let relation = match has_own {
         [false, false]
             if is_sure && (regime == Regime::Garbled || !ledger.is_reworded_at_all && ledger.findings.is_empty()) =>
@@ -78,9 +80,7 @@ pub(super) fn conclude(
         _ if !conflicts.is_empty() && coverage[0].min(coverage[1]) >= MIN_VARIANT_COVERAGE => Relation::Variant,
         _ if shared_len >= MIN_OVERLAP && (has_own.contains(&true) || !agrees) => Relation::Overlap,
         _ if !is_complete && conflicts.is_empty() => Relation::Different,
-        _ if similarity >= MIN_SIMILAR || regime == Regime::Rewritten && coverage[0].min(coverage[1]) >= 0.4 => {
-            Relation::Similar
-        }
+        _ if similarity >= MIN_SIMILAR || may_be_rewrite => Relation::Similar,
         _ => Relation::Different,
     };
     // A lower threshold merges `similar` pairs, but must not drop what only one of them states.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::likeness::{contrast, is_like_a_full_name, is_name};
+use super::likeness::{contrast, is_like_a_full_name, is_name, spelling_overlap};
 use super::links::{Account, Links};
 use super::token::{Part, Token};
 use super::verdict::Kind;
@@ -403,8 +403,12 @@ impl<'a, 'b> Reader<'a, 'b> {
         let is_other_thing = |(side, at): (usize, usize)| {
             let (token, standing) = (&self.links.tokens[side][at], &self.links.standings[side][at]);
             let other = standing.link.map(|link| &self.links.tokens[1 - side][link]);
-            let is_form_of =
-                other.is_none_or(|other| other.text.contains(token.text) || token.text.contains(other.text));
+            // A noun without a partner of its own must be spelled in one that stands for two: 吃零食 has no 糖果.
+            let mut theirs = self.links.open(1 - side).map(|at| self.links.tokens[1 - side][at].text);
+            let is_form_of = match other {
+                Some(other) => other.text.contains(token.text) || token.text.contains(other.text),
+                None => !token.part.is_nominal() || theirs.any(|other| spelling_overlap(token.text, other) > 0.0),
+            };
             let is_replaced = standing.account == Account::Missing
                 && said.iter().all(|said| said.len() == 1)
                 && token.part != Part::Pronoun

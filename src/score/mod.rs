@@ -45,7 +45,7 @@ pub use conclusion::SURE;
 pub use likeness::spelling_overlap;
 pub use recurring::{Recurring, Sightings};
 pub use roles::Role;
-pub use scorer::Scorer;
+pub use scorer::{Interest, Scorer};
 pub use signals::Signals;
 pub use token::{Part, Token};
 pub use verdict::{Difference, Kind, Passage, Relation, Verdict};

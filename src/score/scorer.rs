@@ -22,14 +22,25 @@ const MIN_PAIRS_ELSEWHERE: f32 = 0.62;
 /// Buffers that longer texts have grown are given back.
 const MAX_HELD_BYTES: usize = 1 << 20;
 
+/// The pairs whose score a caller cares about. Those that plainly are no such pair get an estimate.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Interest {
+    /// Any two short texts.
+    All,
+    /// Those that could be merged or listed.
+    Related,
+    /// Those with much the same wording.
+    Copies,
+}
+
 /// Compares pairs of texts, reusing its buffers.
 pub struct Scorer<'a> {
     language: &'a Language,
     recurring: &'a Recurring,
     /// Whether verdicts get their passages.
     pub lists_passages: bool,
-    /// Whether short texts are measured word by word even when they are plainly unrelated.
-    pub measures_unrelated: bool,
+    /// Which pairs are measured word by word.
+    pub interest: Interest,
     /// Whether verdicts get their signals.
     pub keeps_signals: bool,
     /// Whether the last pair was built anew throughout, and only matched too loosely to be sure of.
@@ -50,7 +61,7 @@ impl<'a> Scorer<'a> {
             language,
             recurring,
             lists_passages: false,
-            measures_unrelated: true,
+            interest: Interest::All,
             keeps_signals: false,
             was_free_rewrite: false,
             held,
@@ -192,10 +203,20 @@ impl<'a> Scorer<'a> {
             recurring: self.recurring,
             last_sentences: Default::default(),
         };
-        let has_other_figures = (longer > SHORT || shorter > SHORT / 3 && literal * 3 > shorter)
+        let is_loose = shorter > SHORT / 3 && literal * 3 <= shorter;
+        let has_other_figures = (longer > SHORT || shorter > SHORT / 3 && !is_loose)
             && (screen.differ_in_digits_alone() || screen.have_other_figures());
-        let is_screened = longer > SHORT || !self.measures_unrelated && shorter > SHORT / 5;
-        if has_other_figures || is_screened && screen.are_unlike(&mut self.grams, shared_len, is_whole) {
+        let is_beside_the_point = is_loose
+            && match self.interest {
+                Interest::All => false,
+                Interest::Related => is_whole && longer > SHORT && screen.have_unmatched_numbers(),
+                Interest::Copies => true,
+            };
+        let is_screened = longer > SHORT || self.interest != Interest::All && shorter > SHORT / 5;
+        if has_other_figures
+            || is_beside_the_point
+            || is_screened && screen.are_unlike(&mut self.grams, shared_len, is_whole)
+        {
             let changed = if shared_len * 3 > longer || longer <= SHORT {
                 screen.changed_figures(MAX_DIFFERENCES)
             } else {

@@ -23,6 +23,10 @@ const MAX_WORDING_OF_OWN: f32 = 0.3;
 const MIN_VERBATIM_BESIDE_OWN: f32 = 0.15;
 const MIN_WORDING_OF_REST: f32 = 0.22;
 const MAX_NUMBERS_IN_BOILERPLATE: usize = 9;
+/// Numbers up to this are as often spelled out.
+const MAX_SMALL_NUMBER: u64 = 12;
+/// One figure in another unit, as 1.5吨 and 1500公斤, leaves two numbers unmatched.
+const MIN_UNMATCHED_NUMBERS: usize = 3;
 /// Figures stand in one place when no more than this lies between two tiles.
 const MAX_GAP: usize = 40;
 
@@ -83,8 +87,8 @@ impl Screen<'_> {
         });
         let is_loose = self.tiling.literal() * 2 < self.codes(0).len().min(self.codes(1).len());
         let count_absent = |side: usize, limit: usize| {
-            // Small numbers are as often spelled out.
-            let is_absent = |(value, _): &(u64, _)| *value > 12 && all[1 - side].binary_search(value).is_err();
+            let is_absent =
+                |(value, _): &(u64, _)| *value > MAX_SMALL_NUMBER && all[1 - side].binary_search(value).is_err();
             let absent = self.untiled(side).flat_map(|stretch| numbers(self.codes(side), stretch)).filter(is_absent);
             // Looking for boilerplate costs much, and none has more than a date and a few counts.
             let (mut all, mut certain) = (absent.take(MAX_NUMBERS_IN_BOILERPLATE + limit).collect::<Vec<_>>(), 0);
@@ -105,6 +109,24 @@ impl Screen<'_> {
                 && count_absent(side, most) == most
         };
         (0..2).all(|side| count_absent(side, 2) == 2) || (0..2).any(has_lost_most)
+    }
+
+    /// Whether two short texts with little wording in common have several numbers between them that the other has in
+    /// no form. Two articles on one topic do, and a rewrite does not.
+    pub fn have_unmatched_numbers(&self) -> bool {
+        let all = |side: usize| numbers(self.codes(side), 0..self.codes(side).len());
+        let is_numeral = |code: &u32| char::from_u32(*code).is_some_and(|c| !c.is_ascii() && figure::is_numeral(c));
+        let unmatched = |side: usize| {
+            let mut absent: Vec<_> = all(side).filter(|(value, _)| *value > MAX_SMALL_NUMBER).collect();
+            absent.retain(|(value, _)| all(1 - side).all(|(other, _)| other != *value));
+            absent.sort_unstable_by_key(|(value, _)| *value);
+            absent.dedup_by_key(|(value, _)| *value);
+            absent.retain(|(_, digits)| self.is_content(side, digits.start));
+            // Any numeral of two characters, or with digits before it, may be one of them in another form: 3万 is 30000.
+            let runs = self.codes(1 - side).chunk_by(|a, b| is_numeral(b) && (is_numeral(a) || is_digit(a)));
+            absent.len().saturating_sub(runs.filter(|run| run.len() > 1).count())
+        };
+        unmatched(0) + unmatched(1) >= MIN_UNMATCHED_NUMBERS
     }
 
     /// Whether the texts share too little wording for one to stand for the other, or each has a long stretch of its

@@ -9,6 +9,8 @@ use super::{Receipt, Store, Table, TableWriter, append, damaged_work};
 use crate::error::Result;
 
 const MAX_BUFFERED_BYTES: usize = 16 << 20;
+/// A partition starts with this much room, which spares it the many small steps of growing.
+const FIRST_BYTES: usize = 1 << 10;
 
 /// Collects one task's records of one kind.
 pub struct Sender<'a, T> {
@@ -38,6 +40,9 @@ impl<'a, T: BorshSerialize> Sender<'a, T> {
     pub fn send(&mut self, partition: usize, record: &T) -> Result<()> {
         let bytes = &mut self.partitions[partition];
         let before = bytes.len();
+        if before == 0 {
+            bytes.reserve(FIRST_BYTES);
+        }
         append(bytes, record);
         self.buffered += bytes.len() - before;
         if self.buffered > MAX_BUFFERED_BYTES { self.flush() } else { Ok(()) }

@@ -30,6 +30,16 @@ fn keep_chooses_the_copy_with_nulls_last_and_ties_to_the_first() {
 }
 
 #[test]
+fn a_title_meets_its_copy_whose_figures_are_spelled_out() {
+    let lab = Lab::new();
+    lab.corpus(
+        "a.parquet",
+        &[(0, "展会二〇三一年六月八日闭幕"), (1, "展会2031年6月9日闭幕"), (2, "展会2031年6月8日闭幕")],
+    );
+    assert_eq!(clusters(&lab, ""), [0, 1, 0]);
+}
+
+#[test]
 fn variants_and_contained_texts_go_only_on_request() {
     let lab = Lab::new();
     let rows = [(0, RAIN), (1, &format!("{RAIN}{MUSEUM}")), (2, WHEAT), (3, &variant(WHEAT))];
