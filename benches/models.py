@@ -23,7 +23,7 @@ def race(label: str, source: str, kind: str, pairs: list[tuple[str, str]]) -> No
 
     def ours(count: int) -> float:
         pq.write_table(pa.table(list(zip(*pairs[:count], strict=True)), ["text_a", "text_b"]), SCRATCH / "p.parquet")
-        flags = ["--pairs", SCRATCH / "p.parquet", "--out", SCRATCH / "scored.parquet", "--model", SCRATCH / "model"]
+        flags = ("--pairs", SCRATCH / "p.parquet", "--out", SCRATCH / "scored.parquet", "--model", SCRATCH / "model")
         return measure(BINARY, "compare", "-q", *flags).seconds
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(source)
