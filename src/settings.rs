@@ -164,7 +164,9 @@ impl Settings {
         {
             *path = folder.join(&path);
         }
-        for model in settings.models.iter_mut().filter(|model| folder.join(model).is_dir()) {
+        // Any other is a Hugging Face name.
+        let is_path = |model: &&mut String| folder.join(model.split('/').next().unwrap_or_default()).exists();
+        for model in settings.models.iter_mut().filter(is_path) {
             *model = folder.join(&model).display().to_string();
         }
         Ok(settings)

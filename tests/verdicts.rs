@@ -85,6 +85,42 @@ fn titles_that_differ_in_one_related_word_stay_apart() {
 }
 
 #[test]
+fn small_words_and_marks_carry_facts() {
+    let pairs = [
+        ("入园需要带宠物证吗", "入园可以带宠物证吗"),
+        ("这张券只能在周末用吗", "这张券也能在周末用吗"),
+        ("怎么隐藏自己的头像", "怎么隐藏别人的头像"),
+        ("老人可以经常泡温泉吗", "老人可以泡温泉吗"),
+        ("这段路已经抢修，请绕行。", "这段路正在抢修，请绕行。"),
+        ("这些种子不都能发芽。", "这些种子都不能发芽。"),
+        ("住户对新门禁不很习惯。", "住户对新门禁很不习惯。"),
+        ("访客可以不佩戴胸牌。", "访客不可以佩戴胸牌。"),
+        ("请2~5排的观众先退场。", "请2、5排的观众先退场。"),
+        ("泳池周二-周四开放。", "泳池周二、周四开放。"),
+        ("门票每人五十元，含讲解。", "门票每张五十元，含讲解。"),
+        ("水费交过了。", "水费交过了？"),
+    ];
+    assert_all(&pairs, false);
+}
+
+#[test]
+fn a_changed_fact_is_not_lost_among_synonyms() {
+    let notice = |words: &str, [must, rate, thing]: [&str; 3]| {
+        let [a, b, c, d, e, f, g] = words.split(' ').collect::<Vec<_>>()[..] else { panic!("{words}") };
+        format!(
+            "车间{a}员工，{b}天气转冷，上岗前{must}{c}阀门。班组曾{rate}{d}{thing}，主管要{e}排查。\
+             {f}有人受伤，请拨打值班电话，厂医会{g}现场。"
+        )
+    };
+    let (first, second) = ("提醒 由于 检查 更换 立即 如果 抵达", "提示 因为 查验 替换 马上 假如 到达");
+    let facts = ["必须", "两次", "垫圈"];
+    assert!(is_merged(&notice(first, facts), &notice(second, facts)));
+    for changed in [["可以", "两次", "垫圈"], ["必须", "多次", "垫圈"], ["必须", "两次", "滤网"]] {
+        assert!(!is_merged(&notice(first, facts), &notice(second, changed)), "{changed:?}");
+    }
+}
+
+#[test]
 fn one_form_with_other_entries_stays_apart() {
     let notice = |[place, work, tool, result]: [&str; 4]| {
         format!(

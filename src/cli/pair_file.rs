@@ -5,7 +5,7 @@ use arrow::datatypes::DataType;
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::input::{self, InputFile, STATUS_COLUMN, Texts, Wanted, batch_of, conform, portable, unify};
+use crate::input::{self, Format, InputFile, STATUS_COLUMN, Texts, Wanted, batch_of, conform, portable, unify};
 use crate::output::PartWriter;
 use crate::store::Place;
 
@@ -27,7 +27,10 @@ impl PairFile {
         others: &[(&str, &'static str)],
         encoding: Option<&str>,
     ) -> Result<Self> {
-        let (files, _) = input::discover(&[path.to_owned()], &[])?;
+        let (mut files, _) = input::discover(&[path.to_owned()], &[])?;
+        // Here a text file can only be a table, as Excel saves one.
+        let texts = files.iter_mut().filter(|file| file.shown.to_lowercase().ends_with(".txt"));
+        texts.for_each(|file| file.format = Format::Delimited);
         let others = columns
             .map(|name| (name, "Rename one of them."))
             .iter()

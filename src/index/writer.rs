@@ -95,9 +95,16 @@ impl Writer {
         };
         let index = Index::new(place.clone(), manifest)?;
         index.check_sizes()?;
-        let has_other_words = index.additions()? != *additions;
-        let other_words =
-            has_other_words.then(|| "it was made with another dictionary, stop word list or lexicon".to_owned());
+        let (stored, before) = (index.additions()?, &index.manifest.settings);
+        let lists = [
+            ("--dictionary", stored.words != additions.words, &before.dictionary),
+            ("--stop-words", stored.stop_words != additions.stop_words, &before.stop_words),
+            ("--lexicon", stored.lexicon != additions.lexicon, &before.lexicon),
+        ];
+        let other_words = lists.into_iter().find(|(_, differs, _)| *differs).map(|(flag, _, path)| match path {
+            Some(path) => format!("it was made with {flag} {}, and this run lacks those words", path.display()),
+            None => format!("it was made without {flag}"),
+        });
         let (theirs, ours) = (&index.manifest.segmenter, Segmenter::VERSION);
         if theirs != ours {
             let problem = format!("its keys were made with {theirs}, and this leitong has {ours}; build it anew");

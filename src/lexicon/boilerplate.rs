@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use super::labelled_lines;
+use crate::text::figure::is_numeral;
 use crate::text::{clauses, is_han};
 
 /// Longer sentences say something, whatever phrases they have.
@@ -45,6 +46,14 @@ static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
     Phrases { matcher, traits }
 });
 
+/// Whether a sentence names a price, a discount or a party to a contract, as an offer or a clause does.
+fn states_terms(sentence: &str) -> bool {
+    let follows_number = |at: usize| sentence[..at].ends_with(|c: char| c.is_ascii_digit() || is_numeral(c));
+    sentence.match_indices(['元', '折']).any(|(at, _)| follows_number(at))
+        || sentence.contains("甲方")
+        || sentence.contains("乙方")
+}
+
 /// How much a folded sentence sounds like boilerplate.
 pub fn cue(sentence: &str) -> Cue {
     if sentence.len() > 3 * MAX_SENTENCE_CHARACTERS || !PHRASES.matcher.is_match(sentence) {
@@ -65,7 +74,7 @@ pub fn cue(sentence: &str) -> Cue {
         let beside = clause.chars().filter(|&c| is_han(c)).count() - covered;
         says_more |= beside > if covered_to > 0 { MAX_BESIDE_A_PHRASE } else { SHORT_CLAUSE };
     }
-    if says_more { strongest.min(Cue::Weak) } else { strongest }
+    if says_more || states_terms(sentence) { strongest.min(Cue::Weak) } else { strongest }
 }
 
 #[cfg(test)]
@@ -79,6 +88,7 @@ mod tests {
         assert_eq!(cue(&fold("版权所有，未经许可不得转载")), Cue::Sure);
         assert_eq!(cue(&fold("法院判决该网站不得转载，并赔偿原告经济损失五万元")), Cue::Weak);
         assert_eq!(cue(&fold("资金来源：财政拨款")), Cue::Weak);
+        assert_eq!(cue(&fold("扫码关注立减二十元")), Cue::Weak);
         assert_eq!(cue(&fold("审批结果：不通过")), Cue::None);
     }
 }

@@ -78,6 +78,8 @@ classes! {
     TRANSCRIBING = 28,
     /// Free in a question, and light elsewhere: 谢谢, 呢.
     POLITE = 29,
+    /// Too common for a keyword, and yet missed when it is left out: 只, 经常.
+    LIMITING = 30,
 }
 
 impl Classes {

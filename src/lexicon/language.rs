@@ -2,13 +2,14 @@
 
 use std::sync::OnceLock;
 
+use aho_corasick::{AhoCorasick, MatchKind};
 use borsh::{BorshDeserialize, BorshSerialize};
 use rustc_hash::FxHashMap;
 
 use super::imported::{Lexicon, Part};
 use super::{Classes, Vocabulary, Word, cue};
 use crate::error::{Error, Result};
-use crate::text::{Segmenter, UserWord, word_hash};
+use crate::text::{Segmenter, Span, UserWord, figure, is_han, word_hash};
 
 /// What a user adds to the built-in knowledge, folded. Plans and indexes hold it whole, so that they need no file of
 /// the user's.
@@ -38,6 +39,8 @@ pub struct Language {
     /// The words that the team's lists set against their built-in synonyms.
     set_apart: Vec<u64>,
     opposites: FxHashMap<u64, Vec<u64>>,
+    /// Finds the team's terms that would be read as several words and figures, as 5g and wi-fi would.
+    terms: Option<AhoCorasick>,
     /// For each word of a thesaurus that the vocabulary lacks, its commonest synonym.
     stand_ins: OnceLock<FxHashMap<u64, Word>>,
 }
@@ -52,7 +55,12 @@ impl Language {
         let lexicon: Lexicon = parts.collect::<Result<_>>()?;
         let listed = lexicon.lists.spellings().filter(|word| !Vocabulary::get().word(word_hash(word)).is_common());
         let listed = listed.map(|word| UserWord { word: word.clone(), frequency: None, tag: None });
+        let is_mixed = |word: &&String| !word.chars().all(is_han) || word.starts_with(figure::may_start);
+        let terms: Vec<_> = lexicon.lists.spellings().filter(is_mixed).collect();
+        let terms =
+            (!terms.is_empty()).then(|| AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(terms));
         let mut language = Self {
+            terms: terms.transpose().map_err(Error::failed)?,
             segmenter: Segmenter::new(listed.chain(additions.words.iter().cloned()).collect()),
             stop_words: additions.stop_words.iter().map(|word| word_hash(word)).collect(),
             ..Self::default()
@@ -93,6 +101,16 @@ impl Language {
             () if self.set_apart.contains(&hash) => word.listed_as(!hash),
             () => self.meanings.get(&word.meaning).map_or(word, |&meaning| word.listed_as(meaning)),
         }
+    }
+
+    /// Where a folded sentence has those of the team's terms that mix scripts or figures. 5g is not in 15g.
+    pub fn terms_in<'a>(&'a self, sentence: &'a str) -> impl Iterator<Item = Span> + 'a {
+        let is_within_a_word = |at: usize| {
+            let is_part = |c: char| c.is_ascii_alphanumeric() || c == '.' || figure::is_numeral(c);
+            sentence[..at].ends_with(is_part) && sentence[at..].starts_with(is_part)
+        };
+        let found = self.terms.iter().flat_map(move |terms| terms.find_iter(sentence)).map(|found| found.range());
+        found.filter(move |span| !is_within_a_word(span.start) && !is_within_a_word(span.end))
     }
 
     /// The meanings that the team's lists set against a word's.

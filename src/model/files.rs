@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::env::var;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
@@ -43,12 +44,18 @@ fn fetch(name: &str, file: &str, folder: &Path) -> Result<bool> {
     let (path, endpoint) =
         (folder.join(file), var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".to_owned()));
     let fail = |error: std::io::Error| Error::io("write", path.display(), error);
-    let parent = path.parent().unwrap_or(folder);
-    let mut partial =
-        std::fs::create_dir_all(parent).and_then(|()| tempfile::NamedTempFile::new_in(parent)).map_err(fail)?;
-    let url = format!("{}/{name}/resolve/main/{file}", endpoint.trim_end_matches('/'));
-    let is_there = download(&url, var("HF_TOKEN").ok().as_deref(), MAX_FILE_BYTES, &mut partial)?;
-    is_there.then(|| partial.persist(&path).map_err(|error| fail(error.error))).transpose()?;
+    // Beside the models, so that a name which the hub lacks leaves nothing behind.
+    let cache = folder.ancestors().nth(2).unwrap_or(folder);
+    let scratch = std::fs::create_dir_all(cache).and_then(|()| tempfile::tempdir_in(cache)).map_err(fail)?;
+    let (partial, url) =
+        (scratch.path().join("partial"), format!("{}/{name}/resolve/main/{file}", endpoint.trim_end_matches('/')));
+    let token = var("HF_TOKEN").ok();
+    let is_there = download(&url, token.as_deref(), MAX_FILE_BYTES, &mut File::create(&partial).map_err(fail)?)?;
+    if is_there {
+        std::fs::create_dir_all(path.parent().unwrap_or(folder))
+            .and_then(|()| std::fs::rename(partial, &path))
+            .map_err(fail)?;
+    }
     Ok(is_there)
 }
 
@@ -96,6 +103,9 @@ fn downloaded(name: &str) -> Result<PathBuf> {
 /// The folder that a user's name for a model stands for.
 pub fn locate(name: &str) -> Result<Located> {
     super::runtime::check()?;
+    if Path::new(name).is_file() {
+        return Err(unsuitable(Path::new(name), "it is a file; name the folder that it is in"));
+    }
     let folder = if Path::new(name).is_dir() { PathBuf::from(name) } else { downloaded(name)? };
     let folder = std::path::absolute(&folder).map_err(|error| unsuitable(&folder, error))?;
     About::read(&folder)?;

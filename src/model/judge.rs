@@ -17,13 +17,15 @@ const MAX_TEXT_BYTES: usize = 4096;
 /// What a classifier may call the class of pairs that say the same. Otherwise it is the second of two.
 const AGREEING_LABELS: [&str; 7] = ["entailment", "paraphrase", "duplicate", "similar", "same", "match", "相似"];
 /// Sentences that have nothing to do with each other. Some encoders give even these a cosine of 0.75.
-const UNRELATED: [&str; 6] = [
+const UNRELATED: [&str; 8] = [
     "明天上午有小雨",
     "这家银行下调了存款利率",
     "球队在加时赛中获胜",
     "请把盐和鸡蛋放进碗里",
     "The bridge was built of stone",
     "唐诗讲究平仄和押韵",
+    "She paid the invoice on time",
+    "Owls hunt at night",
 ];
 
 #[derive(Clone, Copy)]
@@ -76,12 +78,11 @@ impl PairModel {
         };
         let mut model = Self { network, kind, floor: 0.0, answers: Mutex::default() };
         if model.is_encoder() {
-            let pairs: Vec<_> = UNRELATED
-                .iter()
-                .enumerate()
-                .flat_map(|(at, &a)| UNRELATED[at + 1..].iter().map(move |&b| [a, b]))
-                .collect();
-            model.floor = (model.similarities(&pairs)?.iter().sum::<f32>() / pairs.len() as f32).clamp(0.0, 0.99);
+            let known: Vec<&str> = UNRELATED.into_iter().filter(|text| model.can_read(text)).collect();
+            let pairs = known.iter().enumerate().flat_map(|(at, &a)| known[at + 1..].iter().map(move |&b| [a, b]));
+            let pairs: Vec<_> = pairs.collect();
+            model.floor =
+                (model.similarities(&pairs)?.iter().sum::<f32>() / pairs.len().max(1) as f32).clamp(0.0, 0.99);
         }
         Ok(model)
     }
@@ -89,6 +90,11 @@ impl PairModel {
     /// Whether it reads each sentence alone, so that trying each against each costs no more.
     pub fn is_encoder(&self) -> bool {
         matches!(self.kind, Kind::Encoder { .. })
+    }
+
+    /// Whether it knows a text's script. An English model takes any two Chinese texts for the same.
+    pub fn can_read(&self, text: &str) -> bool {
+        self.network.can_read(&text[..text.floor_char_boundary(MAX_TEXT_BYTES)])
     }
 
     /// A similarity on a scale where unrelated sentences have about 0, whatever the model.

@@ -16,6 +16,10 @@ impl Network {
         check().map(|()| unreachable!("the check always fails"))
     }
 
+    pub fn can_read(&self, _: &str) -> bool {
+        match *self {}
+    }
+
     pub fn pieces(&self, _: &str, _: Option<&str>) -> Result<Vec<Piece>> {
         match *self {}
     }

@@ -14,6 +14,8 @@ use crate::error::{Error, Result};
 
 /// A batch has about this many tokens, which keeps its activations in the processor's cache.
 const BATCH_TOKENS: usize = 384;
+/// A quotation mark or a rare character is often unknown, and hides little.
+const TOKENS_PER_UNKNOWN: usize = 5;
 const INPUTS: [&str; 4] = ["input_ids", "token_type_ids", "attention_mask", "position_ids"];
 
 /// A graph and its tokenizer.
@@ -66,6 +68,15 @@ impl Network {
         let output = model.find_node("sentence_embedding").or(model.output_ids().first().copied());
         let output = output.ok_or_else(|| fail("its graph has no output".to_owned()))?;
         Ok(Self { inputs, output, model, tokenizer, window, workers: ThreadPool::with_num_threads(threads) })
+    }
+
+    /// Whether its tokenizer knows nearly all of a text. To one that does not, different words look the same.
+    pub fn can_read(&self, text: &str) -> bool {
+        self.tokenizer.encode_fast(text, false).is_ok_and(|encoded| {
+            let unknown = ["[UNK]", "<unk>"].map(|token| self.tokenizer.token_to_id(token));
+            encoded.get_ids().iter().filter(|&&id| unknown.contains(&Some(id))).count() * TOKENS_PER_UNKNOWN
+                <= encoded.len()
+        })
     }
 
     /// A text, or two. A tagger gets as many windows as it takes; any other model only the first.

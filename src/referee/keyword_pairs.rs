@@ -33,8 +33,12 @@ pub(super) fn score(
     let ((ours, our_weights), (theirs, their_weights)) = (ours?, theirs?);
     let pairs: Vec<[&str; 2]> = ours.iter().flat_map(|a| theirs.iter().map(move |b| [a.as_str(), b])).collect();
     let found = model.similarities(&pairs)?;
-    let similarity =
-        |a: usize, b: usize| if ours[a] == theirs[b] { 1.0 } else { model.calibrated(found[a * theirs.len() + b]) };
+    let readable = [&ours, &theirs].map(|words| words.iter().map(|word| model.can_read(word)).collect::<Vec<_>>());
+    let similarity = |a: usize, b: usize| match () {
+        () if ours[a] == theirs[b] => 1.0,
+        () if readable[0][a] && readable[1][b] => model.calibrated(found[a * theirs.len() + b]),
+        () => 0.0,
+    };
     Ok(best_matches([&our_weights, &their_weights], |side, at| match side {
         0 => (0..theirs.len()).map(|other| similarity(at, other)).fold(0.0, f32::max),
         _ => (0..ours.len()).map(|other| similarity(other, at)).fold(0.0, f32::max),

@@ -71,10 +71,11 @@ impl<'a> Referee<'a> {
             if verdict.relation != Relation::Exact && self.measure.is_some() {
                 self.apply_method(pair, &mut verdict, threshold)?;
             } else if verdict.relation != Relation::Exact
-                && model.is_some()
+                && let Some(model) = model
                 && (self.consults_on_all || opinion::could_merge(&verdict, &self.scorer, pair))
             {
-                cases.push(opinion::Case::new(verdicts.len(), &verdict, &self.scorer, pair));
+                let case = opinion::Case::new(verdicts.len(), &verdict, &self.scorer, pair);
+                cases.extend(case.is_readable_by(model).then_some(case));
             }
             verdicts.push(verdict);
         }

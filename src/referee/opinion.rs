@@ -80,6 +80,11 @@ impl Case {
         }
     }
 
+    /// Whether a model's opinion on it would mean anything.
+    pub fn is_readable_by(&self, model: &PairModel) -> bool {
+        self.sentences.iter().all(|sentences| model.can_read(&sentences.concat()))
+    }
+
     /// The pairs of sentences to ask about. A classifier reads each sentence beside the one that looks most like it.
     fn questions(&self, asks_all: bool) -> Vec<[usize; 2]> {
         let [ours, theirs] = self

@@ -188,7 +188,7 @@ impl Job {
         let (settings, models) = (&self.plan.settings, self.models()?);
         let is_tagged = settings.keywords == Method::Tagger;
         if is_tagged && models.tagger.is_none() {
-            Err(Error::setting("--method", "tagger needs a --model that classifies tokens with BIO labels"))
+            Err(Error::setting("keywords by tagger", "they need a --model that classifies tokens with BIO labels"))
         } else if self.plan.goal != Goal::Dedup && (models.judge.is_some() || models.tagger.is_some() && !is_tagged) {
             Err(Error::setting("--model", "keywords takes only a tagger, with --method tagger"))
         } else {

@@ -23,6 +23,11 @@ const MIN_OWN_CLAUSE: usize = 5;
 /// A longer text that asks something also tells something.
 const MAX_QUESTION: usize = 50;
 
+/// Whether one text ends in a question mark, and the other in a full stop.
+pub(super) fn one_asks_what_the_other_states([a, b]: [&str; 2]) -> bool {
+    a.ends_with('?') && b.ends_with('。') || b.ends_with('?') && a.ends_with('。')
+}
+
 /// A pair of texts, prepared for analysis.
 pub(super) struct Pair<'a> {
     pub language: &'a Language,
@@ -171,6 +176,11 @@ impl<'a> Pair<'a> {
         }
         self.traded_headings(links, ledger);
         reader.read();
+        let is_whole = (0..2).all(|side| unit.len[side] == self.sides[side].symbols.len());
+        if is_whole && one_asks_what_the_other_states(self.texts) && self.asks(links, 0) != self.asks(links, 1) {
+            let [ours, theirs] = links.tokens.each_ref().map(|all| all.len().saturating_sub(1)..all.len());
+            reader.record(Kind::Term, Force::Doubtful, 0, ours, theirs);
+        }
         findings.append(&mut reader.findings);
         count_changes(links, ledger);
         ledger.is_reworded_at_all |= order.kept < 1.0;

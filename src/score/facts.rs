@@ -7,12 +7,18 @@ use super::links::{Account, Links};
 use super::token::{Part, Token};
 use super::verdict::Kind;
 use crate::lexicon::Classes;
+use crate::text::figure::is_unit;
 use crate::text::{Span, mix};
 
 /// Swapping words for synonyms changes no more than this many characters in one place.
 const MAX_SWAPPED: usize = 9;
 
 const MAX_SCATTERED_PAIRS: usize = 100;
+/// With this many unchanged characters round it, a change stands out.
+pub(super) const MIN_CONTEXT: usize = 5;
+/// Nouns this rare name particular things, unless their vectors are all but the same.
+const MIN_RARITY_OF_SPECIFIC: f32 = 10.5;
+const MAX_COSINE_OF_SPECIFIC: f32 = 0.8;
 
 /// How much rewording around a finding it takes to doubt it. The closer the wording, the more a difference means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,6 +29,12 @@ pub(super) enum Force {
     Suspect,
     /// It counts in equal wording, but is what any rewrite is full of.
     Plain,
+    /// It puts one uncommon noun for another amid unchanged words. Spinners and translators do that too, so it counts
+    /// beside other rewording only in a text that is too short to show them at work.
+    Specific,
+    /// It is a word for a word that no one would take for its synonym, so it counts unless the text is long and
+    /// freely rewritten.
+    Pointed,
     /// It is more than a word for a word, so it counts unless the whole text is freely rewritten.
     Phrase,
     /// It counts unless the other text has the same word elsewhere.
@@ -48,7 +60,7 @@ pub(super) struct Finding {
 
 /// Collects the findings of one unit, each word in at most one.
 pub(super) struct Reader<'a, 'b> {
-    links: &'b Links<'a>,
+    pub links: &'b Links<'a>,
     used: [Vec<bool>; 2],
     pub findings: Vec<Finding>,
 }
@@ -65,10 +77,13 @@ impl<'a, 'b> Reader<'a, 'b> {
 
     pub fn read(&mut self) {
         self.figures();
+        self.ranges();
+        self.scopes();
         self.negations();
         self.lone_passive();
         for gap in 0..self.links.gaps.len() {
             self.contrasts(gap);
+            self.steps(gap);
             self.names(gap);
         }
         self.scattered_contrasts();
@@ -77,7 +92,8 @@ impl<'a, 'b> Reader<'a, 'b> {
         }
     }
 
-    fn unused(&self, side: usize, words: Range<usize>) -> impl Iterator<Item = (usize, &'b Token<'a>)> {
+    /// Those of some words that have no equal in the other text, and are in no finding yet.
+    pub fn unused(&self, side: usize, words: Range<usize>) -> impl Iterator<Item = (usize, &'b Token<'a>)> {
         let open = words.filter(move |&at| self.links.standings[side][at].is_open() && !self.used[side][at]);
         open.map(move |at| (at, &self.links.tokens[side][at]))
     }
@@ -140,8 +156,22 @@ impl<'a, 'b> Reader<'a, 'b> {
                         };
                         self.record(Kind::Figure, force, side, at..at + 1, theirs..theirs + 1);
                     } else if !in_place {
-                        let force = if figure.in_digits { Force::UnlessElsewhere } else { Force::Plain };
-                        self.record(Kind::Figure, force, side, at..at + 1, facing.start..facing.start);
+                        let is_first =
+                            self.links.tokens[side][at].text.trim_start_matches('第').starts_with(['一', '1']);
+                        let is_vague = |&(_, token): &(usize, &Token)| {
+                            let counted = token.text.strip_prefix(['多', '数', '几']);
+                            counted
+                                .or(token.text.strip_prefix('首').filter(|_| !is_first))
+                                .is_some_and(|rest| rest.is_empty() || is_unit(rest))
+                        };
+                        // 两次 is not 多次, nor 二套 首套.
+                        let vague = self.unused(1 - side, facing.clone()).find(is_vague).filter(|_| facing.len() <= 2);
+                        let (force, theirs) = match vague {
+                            _ if figure.in_digits => (Force::UnlessElsewhere, facing.start..facing.start),
+                            Some((theirs, _)) => (Force::Pointed, theirs..theirs + 1),
+                            None => (Force::Plain, facing.start..facing.start),
+                        };
+                        self.record(Kind::Figure, force, side, at..at + 1, theirs);
                     }
                 }
             }
@@ -164,11 +194,11 @@ impl<'a, 'b> Reader<'a, 'b> {
         let says = |side: usize| {
             self.links.tokens[side][self.links.gaps[gap][side].clone()].iter().filter(|token| !token.is_free()).count()
         };
-        says(0) <= 1 && says(1) <= 1 && self.context(side, self.links.gaps[gap][side].clone()) >= 5
+        says(0) <= 1 && says(1) <= 1 && self.context(side, self.links.gaps[gap][side].clone()) >= MIN_CONTEXT
     }
 
     /// How many characters stand unchanged right before and after some words. An end of the unit counts as three.
-    fn context(&self, side: usize, words: Range<usize>) -> usize {
+    pub fn context(&self, side: usize, words: Range<usize>) -> usize {
         let (tokens, standings) = (&self.links.tokens[side], &self.links.standings[side]);
         let run = |places: &mut dyn Iterator<Item = usize>| {
             let mut size = 0;
@@ -190,13 +220,14 @@ impl<'a, 'b> Reader<'a, 'b> {
         clause.clone().find(|&at| !tokens[at].is_free()).or(clause.last())
     }
 
-    /// Finds a gap whose sides are the same but for a negator inside a word, as 可不是 and 可是 are.
+    /// Finds a gap whose sides are the same but for a negator inside a word: 可不是 and 可是, or 很不 and 不很.
     fn buried_negation(&mut self, gap: usize) {
         let words = self.links.gaps[gap].clone();
         let spelled =
             |side: usize| self.links.tokens[side][words[side].clone()].iter().flat_map(|token| token.text.chars());
         let is_negator = |c: &char| matches!(c, '不' | '没' | '未' | '无' | '非');
         let counts = [0, 1].map(|side| spelled(side).filter(is_negator).count());
+        let has_moved = || spelled(0).position(|c| is_negator(&c)) != spelled(1).position(|c| is_negator(&c));
         let is_idiom = |side: usize| {
             self.links.tokens[side][words[side].clone()]
                 .iter()
@@ -205,7 +236,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         let is_unread = (0..2).all(|side| {
             !words[side].is_empty() && !is_idiom(side) && !self.used[side][words[side].clone()].contains(&true)
         });
-        if counts[0].abs_diff(counts[1]) == 1
+        if (counts[0].abs_diff(counts[1]) == 1 || counts == [1, 1] && has_moved())
             && is_unread
             && spelled(0).filter(|c| !is_negator(c)).eq(spelled(1).filter(|c| !is_negator(c)))
         {
@@ -372,6 +403,17 @@ impl<'a, 'b> Reader<'a, 'b> {
         }
     }
 
+    /// Whether all that a gap has `said` is one uncommon noun for another, as 青霉素 for 头孢.
+    fn is_specific(&self, gap: usize, said: &[Vec<usize>; 2]) -> bool {
+        let (&[a], &[b]) = (&said[0][..], &said[1][..]) else { return false };
+        let nouns @ [a, b] = [&self.links.tokens[0][a], &self.links.tokens[1][b]];
+        let is_uncommon =
+            |noun: &&Token| noun.part == Part::Noun && !noun.is_single() && noun.word.rarity() > MIN_RARITY_OF_SPECIFIC;
+        nouns.iter().all(is_uncommon)
+            && self.context(0, self.links.gaps[gap][0].clone()) >= MIN_CONTEXT
+            && a.vector().cosine(&b.vector()) < MAX_COSINE_OF_SPECIFIC
+    }
+
     /// Whatever else a gap says on one side only.
     fn terms(&mut self, gap: usize) {
         let words = self.links.gaps[gap].clone();
@@ -427,6 +469,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             {
                 Force::Plain
             }
+            _ if self.is_specific(gap, &said) => Force::Specific,
             0 if all().any(is_other_thing) => Force::Suspect,
             0 => Force::Doubtful,
             most if most > MAX_SWAPPED || missed[0].abs_diff(missed[1]) > MAX_SWAPPED - 3 => Force::Phrase,

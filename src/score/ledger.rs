@@ -171,6 +171,10 @@ impl Ledger {
             match finding.kind {
                 _ if words.is_empty() => false,
                 Kind::Figure => !self.figures[1 - side].contains(&finding.keys[side]),
+                // 孙女 is not elsewhere for being in the 外孙女 that faces it.
+                _ if finding.kind == Kind::Term && texts[1 - side][finding.spans[1 - side].clone()].contains(words) => {
+                    true
+                }
                 _ => !near(texts[1 - side], finding.spans[1 - side].start).contains(words),
             }
         };
@@ -178,6 +182,7 @@ impl Ledger {
             Kind::Figure => lacks(0, finding) || lacks(1, finding),
             _ => lacks(0, finding) && lacks(1, finding),
         };
+        let is_short = self.len[0].min(self.len[1]) < MIN_TRANSLATION;
         let counts = |finding: &&Finding| {
             let is_consistent = |times: usize| repeats[&finding.keys] >= times && is_nowhere(finding);
             match (regime, finding.force) {
@@ -192,6 +197,8 @@ impl Ledger {
                 (Regime::Garbled, Force::UnlessElsewhere) => is_nowhere(finding),
                 (Regime::Garbled, _) => finding.kind != Kind::Term || !is_debris(finding),
                 (_, Force::UnlessElsewhere) => is_nowhere(finding),
+                (_, Force::Specific) => is_short && (regime == Regime::Swapped || self.literal * 3 > self.len[0] * 2),
+                (_, Force::Pointed) => regime == Regime::Swapped || is_short,
                 (_, force) => regime == Regime::Swapped && force == Force::Phrase,
             }
         };
@@ -221,7 +228,7 @@ impl Ledger {
         }
         // Two words that were each swapped for a synonym can seem to have traded places.
         let is_of_words = |finding: &&Finding| {
-            matches!(finding.kind, Kind::Role | Kind::Term) && finding.force > Force::Phrase && !finding.is_of_names
+            matches!(finding.kind, Kind::Role | Kind::Term) && finding.force != Force::Phrase && !finding.is_of_names
         };
         if regime == Regime::Swapped
             && conflicts.len() <= self.gaps / GAPS_PER_ACCIDENT
@@ -237,7 +244,8 @@ impl Ledger {
         }
         let could_be_garbled = |finding: &&Finding| {
             let excess = finding.spans[0].len().abs_diff(finding.spans[1].len());
-            finding.force == Force::Plain && excess <= 6 || finding.force == Force::Suspect && excess == 0
+            (Force::Plain..=Force::Pointed).contains(&finding.force) && excess <= 6
+                || finding.force == Force::Suspect && excess == 0
         };
         if regime == Regime::Garbled
             && conflicts.len() <= (self.slips.len() + 2 * self.garbled) / SLIPS_PER_ACCIDENT

@@ -4,8 +4,8 @@
 //!
 //! 1. Characters. `tiles` finds what the texts share letter for letter, and `screen` settles most pairs on that.
 //! 2. Sentences. `units` aligns those that differ, including split and merged ones.
-//! 3. Words. `token` and `roles` parse each unit, `links` pairs its words, `facts` and `order` look for changed
-//!    facts, and `signals` measures it.
+//! 3. Words. `token` and `roles` parse each unit, `links` pairs its words, `facts`, `qualifiers` and `order`
+//!    look for changed facts, and `signals` measures it.
 //!
 //! `ledger` sums the units up, and `conclusion` names the relation.
 //!
@@ -27,6 +27,7 @@ mod likeness;
 mod links;
 mod order;
 mod passages;
+mod qualifiers;
 mod recurring;
 mod roles;
 mod scorer;
@@ -47,7 +48,7 @@ pub use recurring::{Recurring, Sightings};
 pub use roles::Role;
 pub use scorer::{Interest, Scorer};
 pub use signals::Signals;
-pub use token::{Part, Token};
+pub use token::{Mark, Part, Token};
 pub use verdict::{Difference, Kind, Passage, Relation, Verdict};
 
 /// The words of a folded text, with their roles.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::analysis::Pair;
+use super::analysis::{Pair, one_asks_what_the_other_states};
 use super::conclusion::{MAX_DIFFERENCES, conclude, estimate};
 use super::grams::Grams;
 use super::ledger::Regime;
@@ -127,7 +127,11 @@ impl<'a> Scorer<'a> {
 
     fn compare_read(&mut self, originals: [Folded; 2], leaves_out_form: bool) -> Verdict {
         let texts @ [a, b] = originals.map(|folded| folded.text);
-        let has_same_symbols = self.sides[0].symbols.codes == self.sides[1].symbols.codes;
+        // Between words a range mark is no symbol, so short texts of which one has it are read word by word.
+        let has_range = |text: &str| text.contains(['-', '~', '—']);
+        let has_same_symbols = self.sides[0].symbols.codes == self.sides[1].symbols.codes
+            && (self.sides[0].symbols.len() > SHORT
+                || has_range(a) == has_range(b) && !one_asks_what_the_other_states(texts));
         let is_exact = !a.is_empty()
             && self.sides[0].symbols.len().abs_diff(self.sides[1].symbols.len()) < 8 + a.len() / 64
             && exact_hash(a) == exact_hash(b);

@@ -86,8 +86,9 @@ impl Symbols {
 
     /// The bytes of the text from the first of some symbols to the last. The range must not be empty.
     pub fn span(&self, symbols: Range<usize>) -> Span {
-        // A comma stands for a separator of any width, so a span stops short of it.
-        let last = char::from_u32(self.codes[symbols.end - 1]).filter(|&c| c != ',').map_or(0, char::len_utf8);
+        // A comma or a hyphen stands for a mark of any width, so a span stops short of it.
+        let last =
+            char::from_u32(self.codes[symbols.end - 1]).filter(|&c| c != ',' && c != '-').map_or(0, char::len_utf8);
         self.offsets[symbols.start] as usize..self.offsets[symbols.end - 1] as usize + last
     }
 }
@@ -98,7 +99,7 @@ fn mark_in_figure(folded: &str, at: usize) -> Option<char> {
     let before = folded[..at].strip_suffix([',', ';', ':', '.', '。']).filter(|_| mark == ' ' || mark == '\n');
     let follows_digit = before.unwrap_or(&folded[..at]).ends_with(|c: char| c.is_ascii_digit());
     match mark {
-        '-' => Some(mark),
+        '-' | '~' | '—' => Some('-'),
         '.' | ':' | '/' | '*' | '^' if follows_digit => Some(mark),
         _ => follows_digit.then_some(','),
     }

@@ -52,6 +52,18 @@ impl Part {
     }
 }
 
+/// The punctuation before a word, as far as it says something.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mark {
+    /// None such.
+    #[default]
+    None,
+    /// A dash or a tilde.
+    Range,
+    /// A comma or 、.
+    Pause,
+}
+
 /// A word in its sentence.
 #[derive(Clone, Debug)]
 pub struct Token<'a> {
@@ -75,6 +87,8 @@ pub struct Token<'a> {
     pub clause: u32,
     /// Whether 、 or a slash stands before it.
     pub follows_list_mark: bool,
+    /// The last mark before it.
+    pub mark: Mark,
     /// Its role in the clause.
     pub role: Role,
     /// Its clause's place in a chain of cause or sequence.
@@ -104,7 +118,7 @@ impl Token<'_> {
 
     /// Whether it says little or nothing.
     pub fn is_slight(&self) -> bool {
-        self.is_free() || self.is(Classes::LIGHT | Classes::POLITE)
+        self.is_free() || self.is(Classes::LIGHT | Classes::POLITE) && !self.is(Classes::LIMITING)
     }
 
     /// Whether it is one Chinese character.
@@ -128,11 +142,24 @@ pub fn tokenise<'a>(language: &'a Language, folded: &'a str, sentence: Span, tok
     let text = &folded[sentence.clone()];
     let (mut words, first_new) = (Vec::with_capacity(text.len() / 4), tokens.len());
     language.segmenter.tag(text, |span, tag| words.push((span, tag)));
-    let mut writer = Writer { language, text, offset: sentence.start, clause: 0, follows_list_mark: false, tokens };
+    let mut writer = Writer {
+        language,
+        text,
+        offset: sentence.start,
+        clause: 0,
+        follows_list_mark: false,
+        mark: Mark::None,
+        tokens,
+    };
     writer.clause = writer.tokens.last().map_or(0, |last| last.clause + 1);
-    let mut at = 0;
+    let (mut at, terms) = (0, language.terms_in(text).collect::<Vec<_>>());
     for (span, tag) in &words {
         while at < span.end {
+            if let Some(term) = terms.iter().find(|term| term.start == at) {
+                writer.push(term.clone(), language.word(word_hash(&text[term.clone()])), Part::Noun, None);
+                at = term.end;
+                continue;
+            }
             let rest = &text[at..span.end];
             let first = rest.chars().next().unwrap_or(' ');
             let mut word = language.word(word_hash(rest));
@@ -228,12 +255,18 @@ struct Writer<'a, 'b> {
     offset: usize,
     clause: u32,
     follows_list_mark: bool,
+    mark: Mark,
     tokens: &'b mut Vec<Token<'a>>,
 }
 
 impl Writer<'_, '_> {
     fn mark(&mut self, mark: char) {
         self.follows_list_mark |= matches!(mark, '、' | '/');
+        self.mark = match mark {
+            '-' | '~' | '—' => Mark::Range,
+            ',' | '、' => Mark::Pause,
+            _ => self.mark,
+        };
         self.clause += u32::from(matches!(mark, ',' | ':' | '—' | '…'));
     }
 
@@ -247,7 +280,7 @@ impl Writer<'_, '_> {
             }
             _ => {
                 spelling.len() == 3
-                    && clause.next().is_some_and(|last| last.is(Classes::POINTER))
+                    && clause.next().is_some_and(|last| last.is(Classes::POINTER) && last.text != "每")
                     && figure::is_counter(spelling)
             }
         }
@@ -293,6 +326,10 @@ impl Writer<'_, '_> {
             Some(last) if spelling == "用" && matches!(last.text, "什么" | "啥") => {
                 word.classes = Classes::default()
             }
+            // 每人 and 每户 are rates of different things.
+            Some(last) if last.text == "每" && spelling != "个" && figure::is_counter(spelling) => {
+                word.classes = Classes::default()
+            }
             // After who does it, 还是 is "still", not "or".
             Some(last)
                 if spelling == "还是" && last.part == Part::Pronoun && !self.text.contains(['?', '吗', '呢']) =>
@@ -318,6 +355,7 @@ impl Writer<'_, '_> {
             weight: 0.0,
             clause: self.clause,
             follows_list_mark: std::mem::take(&mut self.follows_list_mark),
+            mark: std::mem::take(&mut self.mark),
             role: Role::None,
             frame: Frame::None,
         };

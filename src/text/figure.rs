@@ -251,6 +251,11 @@ pub fn read(folded: &str, start: usize, unit_may_end: impl Fn(usize) -> bool) ->
         let share =
             if value.digits == 1 { Decimal::new(1, -value.exponent) } else { Decimal::new(value.hash().into(), 0) };
         (measure, value, rest) = (Some(("ratio", share)), above, &numerator[len..]);
+    } else if let Some(after) = rest.strip_prefix("个半")
+        && let Some((dimension, size, len)) = unit(after)
+    {
+        let dimension = if dimension == "month" { "months" } else { dimension };
+        (measure, value, rest) = (Some((dimension, size)), value.plus(Decimal::new(5, -1)), &after[len..]);
     } else if let Some((dimension, size, len)) = unit(rest.trim_start_matches(' ')) {
         let after = &rest.trim_start_matches(' ')[len..];
         // 四成为自有资金 has no 成为 in it.
@@ -309,7 +314,7 @@ mod tests {
     #[test]
     fn spellings_of_one_quantity_agree() {
         let same = "三千万=3000万 30,000,000=0.3亿 二〇二四年=2024年 百分之四十二=42% 1.5吨=一千五百公斤 两万五=25000 \
-                    一百零五=105 一年半=18个月 半年=六个月 十二类=12种 3个=三人 半小时=30分钟 5千米=5000米 千分之五=0.5% 三成=30% 03月=3月 1.50元=1.5元 \
+                    一百零五=105 一年半=18个月 半年=六个月 十二类=12种 3个=三人 半小时=30分钟 一个半小时=90分钟 两个半月=2.5个月 5千米=5000米 千分之五=0.5% 三成=30% 03月=3月 1.50元=1.5元 \
                     一亿二千万=1.2亿 1万2千=12000 三点五=3.5 十二点五=12.5 第三=第3 负5=-5 一万亿=10000亿 壹佰元=100元";
         for (a, b) in same.split_whitespace().filter_map(|pair| pair.split_once('=')) {
             assert!(agree(a, b), "{a} is {b}");

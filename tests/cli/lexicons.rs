@@ -136,6 +136,7 @@ fn no_way_of_writing_a_list_makes_synonyms_of_other_words() {
         "红队,红方,队名\n蓝队,蓝方,队名",
         "红队 != 蓝队\n红队 蓝队",
         "买入 购入\n购入 卖出",
+        "红队 red team",
     ];
     refused.iter().for_each(|text| lab.fails(2, &import("a.txt", text), &["a.txt", "line"]));
     let apart = [
@@ -144,6 +145,8 @@ fn no_way_of_writing_a_list_makes_synonyms_of_other_words() {
         ("a.txt", "红队≠蓝队"),
         ("a.csv", "原词,反义词\n红队,蓝队"),
         ("反义词/a.txt", "红队—蓝队"),
+        ("a.txt", "# 同义词\n红队 红方\n# 反义词\n红队 蓝队"),
+        ("a.txt", "红队\tred team\n蓝队\tblue team"),
     ];
     for (name, text) in apart {
         lab.run(&import(name, text));
@@ -152,6 +155,23 @@ fn no_way_of_writing_a_list_makes_synonyms_of_other_words() {
             "variant",
             "{text}"
         );
+    }
+}
+
+#[test]
+fn a_teams_terms_are_whole_whatever_they_are_spelled_with() {
+    let lab = Lab::new();
+    lab.write("a.csv", "标准词,别名\nTCP/IP 传输协议\n增材制造,3D打印\n无线网,Wi-Fi\n主要负责人,一把手\n相反 相悖");
+    lab.run("lexicon import synonyms a.csv --out lexicon");
+    let relation = |[a, b]: [&str; 2]| {
+        lab.json(&format!("compare 我们讨论了{a}的作用 我们讨论了{b}的作用 --lexicon lexicon --json"))
+    };
+    for pair in [["TCP/IP", "传输协议"], ["增材制造", "3D打印"], ["无线网", "wi-fi"], ["主要负责人", "一把手"]]
+    {
+        assert_eq!(relation(pair)["relation"], "paraphrase", "{pair:?}");
+    }
+    for pair in [["TCP", "IP"], ["增材制造", "13D打印"], ["标准词", "别名"]] {
+        assert_ne!(relation(pair)["relation"], "paraphrase", "{pair:?}");
     }
 }
 

@@ -113,6 +113,11 @@ def test_a_model_that_agrees_with_everything_settles_doubts_and_no_facts() -> No
     assert record("out")["counts"]["pairs_sent_to_model"] == 1
 
 
+def test_a_model_has_no_opinion_on_a_script_that_it_cannot_read(models: Path) -> None:
+    rows = compared(models / "Bert-encoder", ["アメリカの旅", "今天天气很好"], ["フランスの旅", "今天阳光明媚"])
+    assert [row["model_similarity"] is None for row in rows] == [True, False]
+
+
 def test_keyword_pairs_is_the_mean_of_the_best_matches(models: Path) -> None:
     flags = ("--method", "keyword-pairs")
     _, logits = outputs(models / "Albert-classifier.pt", "ForSequenceClassification", ["水稻"], ["铁路"])

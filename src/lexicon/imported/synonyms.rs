@@ -8,11 +8,14 @@ use crate::error::Result;
 use crate::lexicon::{Vocabulary, Word};
 use crate::text::{fold, word_hash};
 
-const SEPARATORS: [&str; 10] = [",", "、", ";", ":", "/", "|", "=>", "=", "—", "--"];
+const SEPARATORS: [&str; 10] = ["\t", ",", "、", ";", ":", "|", "=>", "=", "—", "--"];
 const OPPOSING: [&str; 4] = ["≠", "=\u{338}", "=/=", "<>"];
-/// A file's name or its header says with one of these what its lines are.
-const OF_OPPOSITES: [&str; 6] = ["antonym", "opposite", "反义", "fanyi", "相反", "对立"];
-const OF_SYNONYMS: [&str; 4] = ["synonym", "同义", "近义", "tongyi"];
+/// A file's name, a header or a comment says with one of these what the lines after it are.
+const OF_OPPOSITES: [&str; 4] = ["antonym", "opposites", "反义", "fanyici"];
+const OF_SYNONYMS: [&str; 4] = ["synonym", "同义", "近义", "tongyici"];
+/// A first line of these alone is a header too.
+const COLUMN_NAMES: &str =
+    "词 词语 原词 标准词 标准名 标准名称 规范词 主词 别名 别称 简称 全称 术语 word words term alias aliases";
 /// A longer line is a text, or a whole file without its line breaks.
 const MAX_WORDS: usize = 500;
 
@@ -32,23 +35,34 @@ impl TeamLists {
     }
 }
 
-/// The words on each side of a line. Spaces part them too, but within a foreign phrase that has marks round it.
-fn sides(line: &str) -> Vec<Vec<String>> {
-    // Folding takes out the spaces between Chinese words.
-    let line = line
-        .split_whitespace()
-        .map(fold)
-        .collect::<Vec<_>>()
-        .join(if line.contains('\t') && !line.contains(' ') { "," } else { " " });
-    let line = OPPOSING.iter().fold(line, |line, mark| line.replace(mark, "!="));
-    let words = |side: &str| {
-        let marked = SEPARATORS.iter().fold(side.to_owned(), |side, mark| side.replace(mark, "\n"));
-        let pieces = marked.split('\n').flat_map(|piece| match marked.contains('\n') && piece.is_ascii() {
-            true => vec![piece],
-            false => piece.split(' ').collect(),
-        });
-        pieces.map(|word| word.trim().trim_matches('"').to_owned()).filter(|word| !word.is_empty()).collect()
-    };
+/// The words of one side of a folded line. Spaces and slashes part them too, but not within a foreign term.
+fn words(side: &str) -> Result<Vec<String>, String> {
+    let marked = SEPARATORS.iter().fold(side.to_owned(), |side, mark| side.replace(mark, "\n"));
+    let mut words = Vec::new();
+    for cell in marked.split('\n').map(|cell| cell.trim().trim_matches('"')) {
+        let joins_letters = |at: usize| {
+            cell[..at].ends_with(|c: char| c.is_ascii()) && cell[at + 1..].starts_with(|c: char| c.is_ascii())
+        };
+        let mut start = 0;
+        for (at, mark) in cell.match_indices([' ', '/']).chain([(cell.len(), "")]) {
+            if mark.is_empty() || !joins_letters(at) {
+                words.extend(Some(cell[start..at].to_owned()).filter(|word| !word.is_empty()));
+                start = at + 1;
+            } else if mark == " " && !marked.contains('\n') && side.trim() == cell {
+                return Err(
+                    "it is unclear whether a space parts its foreign words; part the terms by commas".to_owned()
+                );
+            }
+        }
+    }
+    Ok(words)
+}
+
+/// The words on each side of a line.
+fn sides(line: &str) -> Result<Vec<Vec<String>>, String> {
+    // Folding takes out tabs, and the spaces between Chinese words.
+    let cells = line.split('\t').map(|cell| cell.split_whitespace().map(fold).collect::<Vec<_>>().join(" "));
+    let line = OPPOSING.iter().fold(cells.collect::<Vec<_>>().join("\t"), |line, mark| line.replace(mark, "!="));
     line.split("!=").map(words).collect()
 }
 
@@ -115,26 +129,31 @@ impl ListsReader {
         Ok(())
     }
 
-    /// Adds a file. Its plain lines are pairs of opposites if the user, its header, its name or its folder's says so.
+    /// Adds a file. Its plain lines are pairs of opposites if the user, its name or its folder's says so, and after a
+    /// header or a comment that does.
     pub fn add(&mut self, source: Source, has_opposites: bool) -> Result<()> {
-        let text = source.text.replace("\r\n", "\n").replace('\r', "\n");
-        let lines = text
-            .lines()
-            .map(|line| if line.trim_start().starts_with('#') { "" } else { line.split(" #").next().unwrap_or(line) });
-        let mut lines =
-            lines.map(sides).enumerate().filter(|(_, sides)| sides.len() > 1 || !sides[0].is_empty()).peekable();
-        let is_header = |sides: &Vec<Vec<String>>| {
-            OF_OPPOSITES.iter().chain(&OF_SYNONYMS).any(|cue| sides.concat().concat().contains(cue))
-        };
-        let header = lines
-            .next_if(|(_, sides)| is_header(sides))
-            .and_then(|(_, sides)| says_opposites(&sides.concat().concat()));
-        let by_name = || source.name.rsplit(['/', '\\']).take(2).find_map(says_opposites);
-        let has_opposites = has_opposites || header.or_else(by_name) == Some(true);
-        lines.try_for_each(|(number, sides)| {
-            let place = format!("{}, line {}", source.name, number + 1);
-            self.add_line(&sides, has_opposites, &place).map_err(|problem| source.refuse(number, problem))
-        })
+        let by_name = source.name.rsplit(['/', '\\']).take(2).find_map(says_opposites);
+        let (mut are_opposites, mut is_first) = (has_opposites || by_name == Some(true), true);
+        for (number, line) in source.text.replace("\r\n", "\n").split(['\r', '\n']).enumerate() {
+            let refuse = |problem| source.refuse(number, problem);
+            let is_comment = line.trim_start().starts_with('#');
+            let entry = if is_comment { "" } else { line.split(" #").next().unwrap_or(line) };
+            let has_cue = OF_OPPOSITES.iter().chain(&OF_SYNONYMS).any(|cue| fold(entry).contains(cue));
+            if is_comment || has_cue {
+                are_opposites = has_opposites || says_opposites(line).unwrap_or(are_opposites);
+                continue;
+            }
+            let sides = sides(entry).map_err(refuse)?;
+            let names_a_column =
+                |word: &String| COLUMN_NAMES.split(' ').any(|name| name == word.trim_end_matches(char::is_numeric));
+            let is_blank = sides.len() == 1 && sides[0].is_empty();
+            let is_header = !is_blank && std::mem::take(&mut is_first) && sides.iter().flatten().all(names_a_column);
+            if !is_blank && !is_header {
+                self.add_line(&sides, are_opposites, &format!("{}, line {}", source.name, number + 1))
+                    .map_err(refuse)?;
+            }
+        }
+        Ok(())
     }
 
     /// The lists, unless they make two words both synonyms and opposites.
