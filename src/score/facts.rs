@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::likeness::{contrast, is_like_a_full_name, is_name, spelling_overlap};
+use super::likeness::{are_only_akin, are_other_particulars, contrast, is_like_a_full_name, is_name, spelling_overlap};
 use super::links::{Account, Links};
 use super::token::{Part, Token};
 use super::verdict::Kind;
@@ -16,9 +16,6 @@ const MAX_SWAPPED: usize = 9;
 const MAX_SCATTERED_PAIRS: usize = 100;
 /// With this many unchanged characters round it, a change stands out.
 pub(super) const MIN_CONTEXT: usize = 5;
-/// Nouns this rare name particular things, unless their vectors are all but the same.
-const MIN_RARITY_OF_SPECIFIC: f32 = 10.5;
-const MAX_COSINE_OF_SPECIFIC: f32 = 0.8;
 
 /// How much rewording around a finding it takes to doubt it. The closer the wording, the more a difference means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -403,15 +400,11 @@ impl<'a, 'b> Reader<'a, 'b> {
         }
     }
 
-    /// Whether all that a gap has `said` is one uncommon noun for another, as 青霉素 for 头孢.
-    fn is_specific(&self, gap: usize, said: &[Vec<usize>; 2]) -> bool {
-        let (&[a], &[b]) = (&said[0][..], &said[1][..]) else { return false };
-        let nouns @ [a, b] = [&self.links.tokens[0][a], &self.links.tokens[1][b]];
-        let is_uncommon =
-            |noun: &&Token| noun.part == Part::Noun && !noun.is_single() && noun.word.rarity() > MIN_RARITY_OF_SPECIFIC;
-        nouns.iter().all(is_uncommon)
-            && self.context(0, self.links.gaps[gap][0].clone()) >= MIN_CONTEXT
-            && a.vector().cosine(&b.vector()) < MAX_COSINE_OF_SPECIFIC
+    /// The two words, if all that a gap has `said` is one for the other amid unchanged ones.
+    fn lone_swap(&self, gap: usize, said: &[Vec<usize>; 2]) -> Option<[&'b Token<'a>; 2]> {
+        let (&[a], &[b]) = (&said[0][..], &said[1][..]) else { return None };
+        let stands_out = self.context(0, self.links.gaps[gap][0].clone()) >= MIN_CONTEXT;
+        stands_out.then(|| [&self.links.tokens[0][a], &self.links.tokens[1][b]])
     }
 
     /// Whatever else a gap says on one side only.
@@ -461,6 +454,7 @@ impl<'a, 'b> Reader<'a, 'b> {
                 || standing.account == Account::Related && token.part == Part::Verb;
             is_replaced || standing.account > Account::Missing && is_telling && !token.is_slight() && !is_form_of
         };
+        let swap = self.lone_swap(gap, &said);
         let force = match missed[0].max(missed[1]) {
             _ if all()
                 .filter(|&(side, at)| self.links.tokens[side][at].text.starts_with(['不', '没', '未']))
@@ -469,7 +463,8 @@ impl<'a, 'b> Reader<'a, 'b> {
             {
                 Force::Plain
             }
-            _ if self.is_specific(gap, &said) => Force::Specific,
+            _ if swap.is_some_and(are_other_particulars) => Force::Specific,
+            0 if all().any(is_other_thing) && swap.is_some_and(are_only_akin) => Force::Plain,
             0 if all().any(is_other_thing) => Force::Suspect,
             0 => Force::Doubtful,
             most if most > MAX_SWAPPED || missed[0].abs_diff(missed[1]) > MAX_SWAPPED - 3 => Force::Phrase,

@@ -14,6 +14,10 @@ const MIN_SLIPS: usize = 3;
 /// A text is reworded when this many different words were replaced by their like, one in so many characters.
 const MIN_REWORDINGS: usize = 5;
 const MAX_CHARACTERS_PER_REWORDING: usize = 110;
+/// It must also have this many rewordings and gaps in all. A few synonyms are an editor's work, and then a word that
+/// is no synonym was changed on purpose.
+const MIN_CHANGES: usize = 16;
+const MIN_CHANGES_OF_SHORT: usize = 20;
 /// A rewritten text parts from its source about this often.
 const MAX_CHARACTERS_PER_GAP: usize = 12;
 /// Among this many gaps of a rewrite, one looks by chance like a changed negation, opposite or role.
@@ -126,6 +130,8 @@ impl Ledger {
         {
             Regime::Garbled
         } else if self.rewordings.len() < MIN_REWORDINGS
+            || self.rewordings.len() + self.gaps
+                < if len < MIN_TRANSLATION { MIN_CHANGES_OF_SHORT } else { MIN_CHANGES }
             || self.rewordings.len() * 5 < replaced.len()
             || self.sure_rewordings.len() * 4 < self.rewordings.len().max(8)
         {

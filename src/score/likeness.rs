@@ -16,6 +16,11 @@ const RELATED_IN_PLACE: f32 = 0.38;
 /// Words this alike can replace each other, unless they are nouns: vectors put kinds of one thing as close as this.
 const CLOSE: f32 = 0.72;
 const CLOSE_NOUNS: f32 = 0.86;
+/// Words that are less alike than this only share a topic or a character.
+const AKIN: f32 = 0.6;
+/// Nouns this rare name particular things. Two that share a character and are this alike may name the same.
+const MIN_RARITY_OF_PARTICULARS: f32 = 10.5;
+const CLOSE_PARTICULARS: f32 = 0.8;
 
 #[derive(Clone, Copy)]
 pub(super) struct Likeness {
@@ -134,6 +139,22 @@ pub(super) fn contrast([a, b]: [&Token; 2]) -> Option<Kind> {
     }
 }
 
+/// Whether two related words cannot stand for each other, as 退货 and 换货 cannot.
+pub(super) fn are_only_akin([a, b]: [&Token; 2]) -> bool {
+    a.vector().cosine(&b.vector()) < AKIN
+}
+
+/// Whether two words are uncommon nouns for different things, as 青霉素 and 头孢 are.
+pub(super) fn are_other_particulars(pair @ [a, b]: [&Token; 2]) -> bool {
+    let is_particular = |noun: &&Token| {
+        matches!(noun.part, Part::Noun | Part::Person)
+            && !noun.is_single()
+            && noun.word.rarity() > MIN_RARITY_OF_PARTICULARS
+    };
+    pair.iter().all(is_particular)
+        && (spelling_overlap(a.text, b.text) == 0.0 || a.vector().cosine(&b.vector()) < CLOSE_PARTICULARS)
+}
+
 /// Whether some words could be a foreign name, or part of one.
 pub(super) fn is_transcribed(tokens: &[Token]) -> bool {
     let is_typical =
@@ -170,6 +191,6 @@ pub(super) fn likeness(pair @ [a, b]: [&Token; 2], cosine: f32, in_place: bool) 
     let is_proper =
         |token: &Token| matches!(token.part, Part::Person | Part::Place | Part::Foreign) || !token.word.is_common();
     let bar = if a.part.is_nominal() || b.part.is_nominal() { CLOSE_NOUNS } else { CLOSE };
-    let is_close = similarity >= bar && !is_proper(a) && !is_proper(b);
+    let is_close = cosine >= CLOSE && similarity >= bar && !is_proper(a) && !is_proper(b);
     Likeness { similarity, account: if is_close { Account::Close } else { Account::Related } }
 }

@@ -232,15 +232,17 @@ fn is_negated(spelling: &str, word: &Word) -> bool {
     !rest.is_empty() && !word.classes.has(whole) && Vocabulary::get().word(word_hash(rest)).is_common()
 }
 
-/// The length of the first part of a dictionary word that is two words, as 汽车产业 and 该款 are. The other text
+/// The length of the first part of a dictionary word that is two words, as 汽车产业, 该款 and 我要 are. The other text
 /// may well have only one of them, or have them apart.
 fn compound_head(spelling: &str, word: &Word, tag: &str) -> Option<usize> {
     let known = |part: &str| Vocabulary::get().word(word_hash(part));
     if word.is_listed() || !spelling.is_char_boundary(3) {
         return None;
     } else if spelling.len() == 6 {
-        return (figure::is_counter(&spelling[3..]) && known(&spelling[..3]).classes.has(Classes::POINTER))
-            .then_some(3);
+        let (first, second) = spelling.split_at(3);
+        let points = figure::is_counter(second) && known(first).classes.has(Classes::POINTER);
+        let is_modal = matches!(first, "我" | "你" | "他" | "她") && known(second).classes.has(Classes::AUXILIARY);
+        return (points || is_modal).then_some(3);
     }
     let is_whole = matches!(tag, "i" | "nr" | "nrt" | "nrfg");
     let splits = [6, 9, 12].into_iter().filter(|&head| !is_whole && head + 6 <= spelling.len());
@@ -337,6 +339,10 @@ impl Writer<'_, '_> {
                 word = Vocabulary::get().word(word_hash("仍然"));
             }
             _ => {}
+        }
+        // With nothing before it, 地 is no particle, but part of a name.
+        if spelling == "地" && self.tokens.last().is_none_or(|last| last.clause != self.clause) {
+            word.classes = Classes::default();
         }
         if self.is_filler(spelling) {
             word.classes = word.classes | Classes::FREE;

@@ -23,7 +23,7 @@ fn only_the_syntactic_measure_tells_who_chased_whom() {
     assert!(score < 0.6);
     assert_near(&found["score"], 0.88 * semantic + 0.06 * (structure + order));
     assert_near(&judge("--method liao2016 --liao-a 0 --liao-b 1")["score"], structure);
-    let found = lab.json("compare 他要去北京 他才去北京了 --method tfidf --json");
+    let found = lab.json("compare 他要去北京 他想去北京 --method tfidf --json");
     assert_eq!(json!([found["relation"], found["score"].as_f64().unwrap() > 0.99]), json!(["similar", true]));
     lab.fails(2, &format!("compare {DOGS} --method liao2016"), &["HowNet"]);
 }
