@@ -91,6 +91,11 @@ fn accuracy(threshold: f64, picked: impl Iterator<Item = bool>, duplicates: &[bo
     }
 }
 
+/// A row that lacks a text is a total or a note, and its number would stretch the labels' range.
+fn is_a_pair(texts: &[&str; 2]) -> bool {
+    texts.iter().all(|text| !text.trim().is_empty())
+}
+
 fn label(text: &str) -> Option<f64> {
     match crate::text::fold(text).as_str() {
         "true" | "yes" | "y" | "是" | "相似" | "重复" => Some(1.0),
@@ -122,17 +127,14 @@ fn table(finding: &Finding) -> String {
 
 impl Evaluate {
     fn labels(&self, file: &PairFile) -> Result<Vec<f64>> {
-        let mut labels = Vec::new();
+        let (mut labels, mut rows) = (Vec::new(), 0..);
         file.map(
-            |_| Ok(()),
-            |piece, ()| {
-                for text in strings(&column(piece, &self.label_column))?.into_iter().map(Option::unwrap_or_default) {
-                    let problem = || format!("its label is {text:?}; write a number, or yes or no");
-                    labels.push(label(&text).ok_or_else(|| Error::Row {
-                        file: self.pairs.clone(),
-                        row: labels.len() as u64,
-                        problem: problem(),
-                    })?);
+            |pairs| Ok(pairs.iter().map(is_a_pair).collect::<Vec<_>>()),
+            |piece, are_pairs| {
+                let cells = strings(&column(piece, &self.label_column))?.into_iter().map(Option::unwrap_or_default);
+                for ((text, _), row) in cells.zip(are_pairs).zip(&mut rows).filter(|((_, is_pair), _)| *is_pair) {
+                    let problem = format!("its label is {text:?}; write a number, or yes or no");
+                    labels.push(label(&text).ok_or_else(|| Error::Row { file: self.pairs.clone(), row, problem })?);
                 }
                 Ok(())
             },
@@ -179,7 +181,10 @@ impl Evaluate {
         for (settings, models) in &runs {
             let (started, mut scores, mut merges) = (Instant::now(), Vec::new(), Vec::new());
             file.map(
-                |pairs| desk.referee(settings, models).judge_texts(pairs),
+                |pairs| {
+                    desk.referee(settings, models)
+                        .judge_texts(&pairs.iter().copied().filter(is_a_pair).collect::<Vec<_>>())
+                },
                 |_, verdicts| {
                     scores.extend(verdicts.iter().map(|verdict| f64::from(verdict.score)));
                     merges.extend(verdicts.iter().map(|verdict| settings.drops(verdict.relation)));

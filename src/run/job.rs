@@ -315,7 +315,11 @@ impl Job {
         let (layout, next, has_failed) = (self.layout()?, AtomicUsize::new(0), AtomicBool::new(false));
         let rows_of = |tasks: usize| layout.rows() * tasks as u64 / count.max(1) as u64;
         let bar = progress.start(stage, rows_of(count - tasks.len().min(count)), layout.rows());
+        let (places, arrivals) = (self.budget.share_among(layout.shard_bytes)?, AtomicUsize::new(0));
         self.on_all_workers(|| {
+            if arrivals.fetch_add(1, Ordering::Relaxed) >= places {
+                return Ok(());
+            }
             loop {
                 let at = next.fetch_add(1, Ordering::Relaxed);
                 let Some(&number) = tasks.get(at).filter(|_| !has_failed.load(Ordering::Relaxed)) else {

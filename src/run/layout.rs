@@ -14,13 +14,12 @@ use crate::document::{DocId, Head, Origin};
 use crate::error::{Error, Result};
 use crate::input::portable;
 use crate::output::Tables;
-use crate::store::{Receipt, Store, Table, decode};
+use crate::store::{Receipt, Store, Table, USUAL_SHARD_BYTES, decode};
 use crate::text::Folded;
 
 /// What a row costs a task beside its text: its keys, mostly.
 pub(super) const ROW_BYTES: u64 = 400;
-/// The upper end bounds a task's memory.
-const SHARD_BYTES: std::ops::RangeInclusive<u64> = 1 << 20..=16 << 20;
+const MIN_SHARD_BYTES: u64 = 1 << 20;
 /// Enough shards to keep many cores busy; fewer where each pair of shards costs a read over the network.
 const LOCAL_SHARDS: u64 = 128;
 const DISTRIBUTED_SHARDS: u64 = 8;
@@ -76,6 +75,7 @@ pub(super) struct Layout {
     /// The numbers of the reference set's rows. The index's come before, and the input's after.
     pub reference: Range<DocId>,
     pub shards: Vec<Shard>,
+    pub shard_bytes: u64,
     /// The shards of each part of the output.
     pub parts: Vec<Range<usize>>,
     pub text_bytes: u64,
@@ -97,11 +97,19 @@ fn runs(items: Range<usize>, target: u64, weight: impl Fn(usize) -> u64) -> Vec<
     runs
 }
 
+/// The size of the shards of a corpus of this weight. Each shard reads from each, so past some gigabytes they grow
+/// with its square root, as far as is `affordable`. That keeps the number of reads in proportion to the corpus.
+fn shard_bytes(weight: u64, wanted: u64, affordable: u64) -> u64 {
+    let grown = (u128::from(weight) * u128::from(USUAL_SHARD_BYTES / LOCAL_SHARDS)).isqrt() as u64;
+    (weight / wanted).clamp(MIN_SHARD_BYTES, grown.min(affordable).max(USUAL_SHARD_BYTES))
+}
+
 impl Layout {
     pub fn new(plan: &Plan, notes: Vec<ReadNote>) -> Result<Self> {
         let first = plan.night.as_ref().map_or(0, |night| night.manifest.next_doc);
         let (mut chunks, mut starts, mut split_starts) = (Vec::new(), vec![first], Vec::new());
         let (mut columns, mut reference_chunks, mut any_text_ids) = (Columns::default(), 0, false);
+        let affordable = notes.iter().map(|note| note.largest_shard).min().unwrap_or(0);
         for (split, note) in notes.into_iter().enumerate() {
             split_starts.push(starts[chunks.len()]);
             for chunk in note.chunks.into_iter().filter(|chunk| chunk.rows > 0) {
@@ -116,8 +124,7 @@ impl Layout {
 
         let weight = |chunk: usize| chunks[chunk].text_bytes + ROW_BYTES * chunks[chunk].rows as u64;
         let wanted = if plan.is_distributed || plan.is_remote() { DISTRIBUTED_SHARDS } else { LOCAL_SHARDS };
-        let target =
-            ((0..chunks.len()).map(weight).sum::<u64>() / wanted).clamp(*SHARD_BYTES.start(), *SHARD_BYTES.end());
+        let target = shard_bytes((0..chunks.len()).map(weight).sum(), wanted, affordable);
         let mut shards = runs(0..reference_chunks, target, weight);
         let reference_shards = shards.len();
         shards.extend(runs(reference_chunks..chunks.len(), target, weight));
@@ -152,6 +159,7 @@ impl Layout {
                 .into_iter()
                 .map(|chunks| Shard { docs: starts[chunks.start]..starts[chunks.end], chunks })
                 .collect(),
+            shard_bytes: target,
             text_bytes: chunks.iter().map(|chunk| chunk.text_bytes).sum(),
             tables: Tables {
                 id_type,
@@ -216,5 +224,17 @@ impl Layout {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_between_shards_grow_no_faster_than_the_corpus() {
+        let reads_per_gib = |gib: u64| ((gib << 30) / shard_bytes(gib << 30, LOCAL_SHARDS, u64::MAX)).pow(2) / gib;
+        assert_eq!([2, 32, 8192].map(reads_per_gib), [8192; 3]);
+        assert_eq!(shard_bytes(1 << 40, LOCAL_SHARDS, 100 << 20), 100 << 20);
     }
 }

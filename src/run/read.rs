@@ -105,6 +105,8 @@ fn types_of(batch: &RecordBatch) -> Vec<(String, DataType)> {
 pub(super) struct ReadNote {
     pub chunks: Vec<Chunk>,
     pub columns: Vec<u8>,
+    /// What the process that read it could afford. Noting it gives a resume the same shards, whatever its budget.
+    pub largest_shard: u64,
 }
 
 /// A batch with its file and its first row there.
@@ -255,7 +257,7 @@ fn enter(
         columns.absorb(found);
         chunks.push(chunk);
     }
-    report.note = encode(&ReadNote { chunks, columns: columns.to_bytes()? });
+    report.note = encode(&ReadNote { chunks, columns: columns.to_bytes()?, largest_shard: job.budget.largest_shard() });
     job.finish(Stage::Read, split, report)
 }
 

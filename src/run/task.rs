@@ -93,7 +93,12 @@ impl<'a> Task<'a> {
 
     /// Starts sending on a channel, which has a partition for each shard.
     pub fn outbox<T: BorshSerialize>(&self, channel: &Channel<T>) -> Outbox<'a, T> {
-        let sender = Sender::new(&self.job.store, self.blob_name(channel.name), self.layout.shards.len());
+        let sender = Sender::new(
+            &self.job.store,
+            self.blob_name(channel.name),
+            self.layout.shards.len(),
+            self.layout.shard_bytes,
+        );
         Outbox { channel: channel.name, layout: self.layout, sender }
     }
 
@@ -123,7 +128,7 @@ impl<'a> Task<'a> {
         for sealed in stages.iter().filter_map(|&stage| self.job.sealed(stage)) {
             read_partition(
                 &self.job.store,
-                sealed.blobs(channel.name).iter(),
+                sealed.blobs(channel.name),
                 (partition, self.layout.shards.len()),
                 &mut receive,
             )?;

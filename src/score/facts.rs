@@ -1,4 +1,5 @@
-//! Reads the words that a unit leaves unlinked for changed facts: figures, negations, opposites, names and terms.
+//! Reads the words that a unit leaves unlinked for changed facts: figures, opposites, names and terms.
+//! `negation` and `qualifiers` add to its reader.
 
 use std::ops::Range;
 
@@ -58,7 +59,7 @@ pub(super) struct Finding {
 /// Collects the findings of one unit, each word in at most one.
 pub(super) struct Reader<'a, 'b> {
     pub links: &'b Links<'a>,
-    used: [Vec<bool>; 2],
+    pub used: [Vec<bool>; 2],
     pub findings: Vec<Finding>,
 }
 
@@ -75,7 +76,6 @@ impl<'a, 'b> Reader<'a, 'b> {
     pub fn read(&mut self) {
         self.figures();
         self.ranges();
-        self.scopes();
         self.negations();
         self.lone_passive();
         for gap in 0..self.links.gaps.len() {
@@ -100,7 +100,7 @@ impl<'a, 'b> Reader<'a, 'b> {
     }
 
     /// The words of the other side that stand where this one does.
-    fn facing(&self, side: usize, at: usize) -> Range<usize> {
+    pub fn facing(&self, side: usize, at: usize) -> Range<usize> {
         self.links.standings[side][at].gap.map_or(0..0, |gap| self.links.gaps[gap][1 - side].clone())
     }
 
@@ -186,7 +186,7 @@ impl<'a, 'b> Reader<'a, 'b> {
     }
 
     /// Whether a word is all that its gap has to say, and the words around the gap are the same in both texts.
-    fn is_tight(&self, side: usize, at: usize) -> bool {
+    pub fn is_tight(&self, side: usize, at: usize) -> bool {
         let Some(gap) = self.links.standings[side][at].gap else { return false };
         let says = |side: usize| {
             self.links.tokens[side][self.links.gaps[gap][side].clone()].iter().filter(|token| !token.is_free()).count()
@@ -208,76 +208,6 @@ impl<'a, 'b> Reader<'a, 'b> {
             (size + 3).min(4)
         };
         run(&mut (0..words.start).rev()) + run(&mut (words.end..tokens.len()))
-    }
-
-    /// The word that a negator denies.
-    fn scope(&self, side: usize, negator: usize) -> Option<usize> {
-        let tokens = &self.links.tokens[side];
-        let clause = (negator + 1..tokens.len()).take_while(|&at| tokens[at].clause == tokens[negator].clause);
-        clause.clone().find(|&at| !tokens[at].is_free()).or(clause.last())
-    }
-
-    /// Finds a gap whose sides are the same but for a negator inside a word: 可不是 and 可是, or 很不 and 不很.
-    fn buried_negation(&mut self, gap: usize) {
-        let words = self.links.gaps[gap].clone();
-        let spelled =
-            |side: usize| self.links.tokens[side][words[side].clone()].iter().flat_map(|token| token.text.chars());
-        let is_negator = |c: &char| matches!(c, '不' | '没' | '未' | '无' | '非');
-        let counts = [0, 1].map(|side| spelled(side).filter(is_negator).count());
-        let has_moved = || spelled(0).position(|c| is_negator(&c)) != spelled(1).position(|c| is_negator(&c));
-        let is_idiom = |side: usize| {
-            self.links.tokens[side][words[side].clone()]
-                .iter()
-                .any(|token| token.is(Classes::AFFIRMATIVE | Classes::POLAR))
-        };
-        let is_unread = (0..2).all(|side| {
-            !words[side].is_empty() && !is_idiom(side) && !self.used[side][words[side].clone()].contains(&true)
-        });
-        if (counts[0].abs_diff(counts[1]) == 1 || counts == [1, 1] && has_moved())
-            && is_unread
-            && spelled(0).filter(|c| !is_negator(c)).eq(spelled(1).filter(|c| !is_negator(c)))
-        {
-            self.record(Kind::Negation, Force::Firm, 0, words[0].clone(), words[1].clone());
-        }
-    }
-
-    fn negations(&mut self) {
-        (0..self.links.gaps.len()).for_each(|gap| self.buried_negation(gap));
-        for (side, other) in [(0, 1), (1, 0)] {
-            let (ours, theirs) = (&self.links.tokens[side], &self.links.tokens[other]);
-            for at in (0..ours.len()).filter(|&at| ours[at].is(Classes::NEGATOR)) {
-                let standing = self.links.standings[side][at];
-                if self.used[side][at] || standing.gap.is_none() || standing.link.is_none() && !standing.is_open() {
-                    continue;
-                }
-                let (facing, scope) = (self.facing(side, at), self.scope(side, at));
-                let counterpart = scope.and_then(|scope| self.links.standings[side][scope].link);
-                let is_denied = |word: usize| {
-                    let before = theirs[..word].iter().rev().filter(|token| !token.is_free()).take(1);
-                    before.chain(&theirs[facing.clone()]).any(|token| token.is(Classes::NEGATOR))
-                };
-                if counterpart.map_or(standing.link.is_some(), is_denied) {
-                    continue;
-                }
-                let is_alone = self.is_tight(side, at) && theirs[facing.clone()].iter().all(Token::is_free);
-                let clause = counterpart.map(|word| theirs[word].clause);
-                let is_offset = (0..theirs.len()).any(|word| {
-                    let is_near = Some(theirs[word].clause) == clause || facing.contains(&word);
-                    is_near
-                        && theirs[word].is(Classes::DENYING | Classes::NEGATOR)
-                        && self.links.standings[other][word].gap.is_some()
-                });
-                let force = if is_alone && !is_offset { Force::Firm } else { Force::Plain };
-                // The words after the negator are shown too, since 不 alone tells a reader nothing.
-                let (end, shown) = match (scope, counterpart) {
-                    (Some(scope), Some(word)) if word >= facing.start && word <= facing.end + 3 => {
-                        (scope + 1, facing.start..word + 1)
-                    }
-                    _ => (at + 1, facing.start..facing.start),
-                };
-                self.record(Kind::Negation, force, side, at..end, shown);
-            }
-        }
     }
 
     fn contrasts(&mut self, gap: usize) {

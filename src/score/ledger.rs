@@ -248,9 +248,11 @@ impl Ledger {
         {
             conflicts.clear();
         }
+        // Where no mark ends a sentence, a slip can move the cut, and leave a word on the other side of it.
+        let most_excess = if self.is_prose { 6 } else { 12 };
         let could_be_garbled = |finding: &&Finding| {
             let excess = finding.spans[0].len().abs_diff(finding.spans[1].len());
-            (Force::Plain..=Force::Pointed).contains(&finding.force) && excess <= 6
+            (Force::Plain..=Force::Pointed).contains(&finding.force) && excess <= most_excess
                 || finding.force == Force::Suspect && excess == 0
         };
         if regime == Regime::Garbled

@@ -25,6 +25,7 @@ mod grams;
 mod ledger;
 mod likeness;
 mod links;
+mod negation;
 mod order;
 mod passages;
 mod qualifiers;

@@ -1,4 +1,4 @@
-//! Finds the facts that lie in small words and marks: 可以 for 必须, 不都 for 都不, and 3-6 for 3、6.
+//! Finds the facts that lie in small words and marks: 可以 for 必须, and 3-6 for 3、6.
 
 use super::facts::{Force, MIN_CONTEXT, Reader};
 use super::token::{Mark, Part, Token};
@@ -34,30 +34,6 @@ impl Reader<'_, '_> {
         if let Some(((ours, _), (theirs, _))) = found {
             let force = if self.context(0, words[0].clone()) >= MIN_CONTEXT { Force::Pointed } else { Force::Plain };
             self.record(Kind::Term, force, 0, ours..ours + 1, theirs..theirs + 1);
-        }
-    }
-
-    /// A negator that has changed places with the adverb or the auxiliary beside it.
-    pub(super) fn scopes(&mut self) {
-        let links = self.links;
-        for (side, other) in [(0, 1), (1, 0)] {
-            let (ours, theirs) = (&links.tokens[side], &links.tokens[other]);
-            for (at, [negator, word]) in ours.array_windows().enumerate() {
-                let Some(link) = links.standings[side][at].link.filter(|_| negator.is(Classes::NEGATOR)) else {
-                    continue;
-                };
-                let is_word = |token: Option<&Token>| token.is_some_and(|token| token.key == word.key);
-                let qualifies =
-                    word.part == Part::Adverb || word.is(Classes::AUXILIARY) || Steps::of(&word.word).is_some();
-                if qualifies
-                    && !matches!(word.text, "也" | "还" | "又" | "就")
-                    && is_word(theirs[..link].last())
-                    && !is_word(theirs.get(link + 1))
-                    && !is_word(ours[..at].last())
-                {
-                    self.record(Kind::Negation, Force::Firm, side, at..at + 2, link - 1..link + 1);
-                }
-            }
         }
     }
 

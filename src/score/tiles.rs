@@ -106,8 +106,8 @@ impl Tiling {
                     }
                 }
             };
-            consider(at, onward);
             for from in at..(at + STRIDE).min(a.len() + 1 - SEED) {
+                consider(from, onward + (from - at));
                 let first = self.first_seed[seed_hash(&a[from..], bits)];
                 let seeds = std::iter::successors(Some(first), |&seed| self.next_seed.get(seed as usize).copied());
                 seeds
@@ -152,6 +152,17 @@ impl Tiling {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_tile_goes_on_after_a_typo_though_its_words_stand_elsewhere_too() {
+        let rows = |times: u32| (0..times).flat_map(|row| (0..12).chain([100 + row]));
+        let b: Vec<u32> = rows(40).chain([900]).collect();
+        let mut a: Vec<u32> = rows(40).collect();
+        a[13 * 30] = 999;
+        let mut tiling = Tiling::default();
+        tiling.lay(&a, &b);
+        assert_eq!(tiling.along(0), [Tile { start: [0, 0], len: 390 }, Tile { start: [391, 391], len: 129 }]);
+    }
 
     #[test]
     fn moved_stretches_are_found_whole() {

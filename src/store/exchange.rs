@@ -2,13 +2,16 @@
 //! receiver, and more only when that grows large.
 
 use std::marker::PhantomData;
+use std::panic::resume_unwind;
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use bytes::Bytes;
 
-use super::{Receipt, Store, Table, TableWriter, append, damaged_work};
+use super::{Receipt, Store, Table, TableWriter, USUAL_SHARD_BYTES, append, damaged_work};
 use crate::error::Result;
 
-const MAX_BUFFERED_BYTES: usize = 16 << 20;
+/// An object store takes long over each request, so it is asked for this many cells at once.
+const CELLS_AT_ONCE: usize = 16;
 /// A partition starts with this much room, which spares it the many small steps of growing.
 const FIRST_BYTES: usize = 1 << 10;
 
@@ -18,18 +21,20 @@ pub struct Sender<'a, T> {
     name: String,
     partitions: Vec<Vec<u8>>,
     buffered: usize,
+    limit: usize,
     receipts: Vec<Receipt>,
     records: PhantomData<T>,
 }
 
 impl<'a, T: BorshSerialize> Sender<'a, T> {
-    /// A sender to so many partitions, whose blobs' names start with `name`.
-    pub fn new(store: &'a Store, name: String, partitions: usize) -> Self {
+    /// A sender to so many partitions, whose blobs' names start with `name`, and which are about as large as a shard.
+    pub fn new(store: &'a Store, name: String, partitions: usize, shard_bytes: u64) -> Self {
         Self {
             store,
             name,
             partitions: vec![Vec::new(); partitions],
             buffered: 0,
+            limit: shard_bytes.max(USUAL_SHARD_BYTES) as usize,
             receipts: Vec::new(),
             records: PhantomData,
         }
@@ -45,7 +50,7 @@ impl<'a, T: BorshSerialize> Sender<'a, T> {
         }
         append(bytes, record);
         self.buffered += bytes.len() - before;
-        if self.buffered > MAX_BUFFERED_BYTES { self.flush() } else { Ok(()) }
+        if self.buffered > self.limit { self.flush() } else { Ok(()) }
     }
 
     fn flush(&mut self) -> Result<()> {
@@ -66,18 +71,29 @@ impl<'a, T: BorshSerialize> Sender<'a, T> {
 }
 
 /// Calls `receive` with each record that `blobs` hold for one of so many partitions, in the order of sending.
-pub fn read_partition<'a, T: BorshDeserialize>(
+pub fn read_partition<T: BorshDeserialize>(
     store: &Store,
-    blobs: impl Iterator<Item = &'a Receipt>,
+    blobs: &[Receipt],
     (partition, partitions): (usize, usize),
     mut receive: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
-    for receipt in blobs {
-        let bytes = Table::new(store.get(receipt)?, partitions).cell(partition)?;
+    let cell = |receipt: &Receipt| Table::new(store.get(receipt)?, partitions).cell(partition);
+    let mut deliver = |bytes: Bytes| {
         let mut rest = &bytes[..];
         while !rest.is_empty() {
             receive(T::deserialize(&mut rest).map_err(damaged_work)?)?;
         }
+        Ok(())
+    };
+    if !store.is_remote() {
+        return blobs.iter().try_for_each(|receipt| deliver(cell(receipt)?));
     }
-    Ok(())
+    blobs.chunks(CELLS_AT_ONCE).try_for_each(|some| {
+        std::thread::scope(|scope| {
+            let readers: Vec<_> = some.iter().map(|receipt| scope.spawn(|| cell(receipt))).collect();
+            let mut cells =
+                readers.into_iter().map(|reader| reader.join().unwrap_or_else(|panic| resume_unwind(panic)));
+            cells.try_for_each(|bytes| deliver(bytes?))
+        })
+    })
 }

@@ -11,7 +11,7 @@ mod table;
 mod work;
 
 pub use blob::Blob;
-pub use budget::Budget;
+pub use budget::{Budget, USUAL_SHARD_BYTES};
 pub use download::download;
 pub use exchange::{Sender, read_partition};
 pub use place::{Entry, Lock, Place};

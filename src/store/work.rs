@@ -56,6 +56,11 @@ impl Store {
         }
     }
 
+    /// Whether its folder is on an object store.
+    pub fn is_remote(&self) -> bool {
+        self.folder.local().is_none()
+    }
+
     /// Stores a blob.
     pub fn put(&self, name: String, bytes: Vec<u8>) -> Result<Receipt> {
         let (receipt, held) = (Receipt { name: name.clone(), size: bytes.len() as u64 }, bytes.capacity());

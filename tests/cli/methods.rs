@@ -82,7 +82,7 @@ fn position_favours_the_title_and_clusters_cover_each_subject() {
 fn evaluate_counts_by_threshold() {
     let lab = Lab::new();
     let rows = "弟弟把花瓶打碎了,花瓶被弟弟打碎了,是\n房东起诉租客,租客起诉房东,否\n今天下雨,今天下雨,是\n银行降息,球队获胜,否\n";
-    lab.write("pairs.csv", format!("text_a,text_b,Label\n{rows}"));
+    lab.write("pairs.csv", format!("text_a,text_b,Label\n{rows}合计,,2\n"));
     let found = lab.json("evaluate pairs.csv --method default --method tfidf --json");
     let at = |method: usize| {
         found["methods"][method]["thresholds"].as_array().unwrap().iter().find(|row| row["threshold"] == 0.8).unwrap()
