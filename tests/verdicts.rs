@@ -127,6 +127,19 @@ fn a_changed_fact_is_not_lost_among_synonyms() {
 }
 
 #[test]
+fn a_negator_is_missed_though_the_text_repeats_its_sentence() {
+    let passage = |negator: &str| {
+        format!(
+            "馆长介绍了新展厅的布置和开放安排，也回答了大家关心的问题。只要参观的人数还在预计之内，\
+             那么场馆{negator}会在周末限制入场。讲解员将在每个整点带领观众参观，团体可以提前一周电话预约。\n"
+        )
+    };
+    assert!(!is_merged(&passage("不").repeat(2), &(passage("") + &passage("不"))));
+    assert!(!is_merged(&passage("尚未").repeat(2), &(passage("已经") + &passage("尚未"))));
+    assert!(!is_merged(&passage("").repeat(2), &(passage("") + &passage("不"))));
+}
+
+#[test]
 fn one_form_with_other_entries_stays_apart() {
     let notice = |[place, work, tool, result]: [&str; 4]| {
         format!(

@@ -14,7 +14,7 @@ use super::token::{Token, tokenise};
 use super::units::{LONG_TILE, Unit};
 use super::verdict::Kind;
 use super::{order, roles};
-use crate::lexicon::{Classes, Language};
+use crate::lexicon::{Classes, Language, Steps};
 use crate::text::mix;
 
 /// A run of unmatched words shorter than this is a detail of its sentence, even when it fills a clause.
@@ -99,6 +99,7 @@ impl<'a> Pair<'a> {
                 || token.is(Classes::POLAR | Classes::POLITE) && asks[1 - side]
                 || self.is_in_shared_passage(side, token)
         });
+        self.recall_qualifiers(links);
         // What stands for a byline is a byline, even if a typo hides that.
         for gap in &links.gaps {
             for (side, other) in [(0, 1), (1, 0)] {
@@ -110,6 +111,23 @@ impl<'a> Pair<'a> {
                     links.standings[other][theirs]
                         .iter_mut()
                         .for_each(|standing| standing.account = standing.account.max(Account::Excused));
+                }
+            }
+        }
+    }
+
+    /// Takes back the excuse of a negator or a word like 必须 that a sentence of the other text has changed. A text
+    /// that has a sentence twice, and changes one, contradicts itself, though it still has every word.
+    fn recall_qualifiers(&self, links: &mut Links<'a>) {
+        for (gap, (side, other)) in links.gaps.iter().flat_map(|gap| [(gap, (0, 1)), (gap, (1, 0))]) {
+            let facing = links.tokens[other].get(gap[other].start).filter(|_| gap.iter().all(|words| words.len() <= 2));
+            if facing.is_some_and(|facing| self.excuse_at(other, facing.start) == Excuse::None) {
+                for at in gap[side].clone() {
+                    let (token, standing) = (&links.tokens[side][at], &mut links.standings[side][at]);
+                    let qualifies = token.is(Classes::NEGATOR) || Steps::of(&token.word).is_some();
+                    if qualifies && standing.account == Account::Excused {
+                        standing.account = Account::Missing;
+                    }
                 }
             }
         }
