@@ -1,7 +1,6 @@
 """Corpora that are hard for blocking and clustering, made from the articles of a real one."""
 
 import argparse
-import collections
 import random
 import re
 
@@ -61,7 +60,7 @@ def skew(args: argparse.Namespace) -> None:
     plain = re.sub(r"[^\u4e00-\u9fff]", "", book)[: 5_000_000 // 3]
     for label, text in (("two copies of a 20 MB book", book), ("two copies of 5 MB without punctuation", plain)):
         cost, out = job([write_corpus("book", [text, edited(rng, text, 0.0002)])])
-        show(label, f"{cost} {dict(collections.Counter(pq.read_table(out / 'pairs')['relation'].to_pylist()))}")
+        show(label, f"{cost} {pq.read_table(out / 'pairs', columns=['relation', 'differences']).to_pylist()}")
 
     (SCRATCH / "tiny").mkdir()
     for at, text in enumerate(articles[:10_000]):

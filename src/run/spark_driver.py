@@ -70,7 +70,9 @@ def main(binary: str, work: str, *flags: str) -> int:
             if stage is None:
                 return 0
             report("stage", {"stage": stage, "tasks": len(tasks)})
-            groups = min(len(tasks), max(spark.defaultParallelism, -(-len(tasks) // MAX_TASKS_PER_GROUP)))
+            # Whole waves, or the last would leave cores idle.
+            waves = -(-len(tasks) // (MAX_TASKS_PER_GROUP * spark.defaultParallelism))
+            groups = min(len(tasks), waves * spark.defaultParallelism)
             run = partial(run_tasks, os.path.basename(binary), ["--threads", cores, *flags, work, stage], store)
             if refusals := spark.parallelize(tasks, groups).mapPartitions(run).collect():
                 report("error", refusals[0])
