@@ -234,7 +234,7 @@ impl Ledger {
         }
         // Two words that were each swapped for a synonym can seem to have traded places.
         let is_of_words = |finding: &&Finding| {
-            matches!(finding.kind, Kind::Role | Kind::Term) && finding.force != Force::Phrase && !finding.is_of_names
+            matches!(finding.kind, Kind::Role | Kind::Term) && finding.force > Force::Phrase && !finding.is_of_names
         };
         if regime == Regime::Swapped
             && conflicts.len() <= self.gaps / GAPS_PER_ACCIDENT
