@@ -21,7 +21,8 @@ static STEPS: LazyLock<FxHashMap<u64, Steps>> = LazyLock::new(|| {
     for ((scale, words), step) in steps {
         for word in words.split_whitespace() {
             let entry = all.entry(Vocabulary::get().word(word_hash(word)).meaning).or_default();
-            *entry = entry.and(Steps { scales: 1 << scale, steps: 1 << step });
+            entry.scales |= 1 << scale;
+            entry.steps |= 1 << step;
         }
     }
     all
@@ -31,11 +32,6 @@ impl Steps {
     /// Those of a word, if it is on any scale.
     pub fn of(word: &Word) -> Option<Self> {
         STEPS.get(&word.meaning).copied()
-    }
-
-    /// These and some others together.
-    pub fn and(self, other: Self) -> Self {
-        Self { scales: self.scales | other.scales, steps: self.steps | other.steps }
     }
 
     /// Whether both are on one scale.

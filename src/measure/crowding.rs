@@ -1,5 +1,5 @@
 //! Corrects cosines for hubs, the vectors that lie near a great many others. Rare words drift into such crowds, where
-//! a high cosine says little. This is the local scaling of Conneau et al. (2018).
+//! a high cosine says little.
 
 use crate::lexicon::{Vector, Vocabulary};
 

@@ -227,6 +227,7 @@ impl<'a> TextMeasure<'a> {
                 self.of_words([&a, &b])
             }
         };
+        // An empty sum is -0, which `clamp` would let through.
         (score.abs().min(1.0), None)
     }
 }

@@ -1,5 +1,7 @@
 //! The similarity of two words, by each method, with its reasons.
 
+use std::sync::OnceLock;
+
 use serde::Serialize;
 
 use super::Occurrences;
@@ -144,8 +146,7 @@ fn built_in_vectors(language: &Language, words: [&str; 2]) -> [Vector; 2] {
     words.map(|word| Vocabulary::get().vector(word, &language.word(word_hash(word))))
 }
 
-fn built_in_cosine(language: &Language, words: [&str; 2]) -> Option<f32> {
-    let [a, b] = built_in_vectors(language, words);
+fn known_cosine([a, b]: [Vector; 2]) -> Option<f32> {
     (a.is_known() && b.is_known()).then(|| a.cosine(&b))
 }
 
@@ -154,14 +155,15 @@ fn combined(language: &Language, peers: &[Peers], crowding: &Crowding, words @ [
     let (lexicon, hashes, mut found) = (&language.lexicon, words.map(word_hash), WordScore::default());
     let [ours, theirs] = hashes.map(|hash| language.word(hash));
     let mut parts = vec![(0.2, spelling_overlap(a, b), "spelling".to_owned())];
-    let correction = crowding.correction(built_in_vectors(language, words));
-    let alone = built_in_cosine(language, words).filter(|_| peers.is_empty());
+    let vectors = built_in_vectors(language, words);
+    let correction = crowding.correction(vectors);
+    let alone = known_cosine(vectors).filter(|_| peers.is_empty());
     parts.extend(alone.map(|cosine| (1.0, cosine + correction, "built-in vectors".to_owned())));
     parts.extend(imported_cosine(lexicon, hashes).map(|cosine| (1.0, cosine, "imported vectors".to_owned())));
     let mut are_opposed =
         Vocabulary::get().are_opposites(&ours, &theirs) || language.opposites(&ours).contains(&theirs.meaning);
     for ((name, hownet), peers) in lexicon.hownets.iter().zip(peers) {
-        let cosine = peers.cosine(hashes, built_in_vectors(language, words)) + correction;
+        let cosine = peers.cosine(hashes, vectors) + correction;
         parts.push((0.7, cosine, format!("built-in vectors, with those of words that {name} defines alike")));
         let senses = Senses { hownet, of_nodes: by_depth };
         let pairs = hownet.senses(hashes[0]).flat_map(|a| hownet.senses(hashes[1]).map(move |b| [a, b]));
@@ -204,7 +206,8 @@ pub struct WordMeasure<'a> {
     corpus: Occurrences,
     method: WordMethod,
     peers: Vec<Peers<'a>>,
-    crowding: Crowding,
+    /// Only the default needs it.
+    crowding: OnceLock<Crowding>,
 }
 
 impl<'a> WordMeasure<'a> {
@@ -212,7 +215,7 @@ impl<'a> WordMeasure<'a> {
     pub fn new(language: &'a Language, corpus: Occurrences, method: WordMethod) -> Self {
         let hownets = language.lexicon.hownets.iter().filter(|_| method == WordMethod::Default);
         let peers = hownets.map(|(_, hownet)| Peers::new(hownet)).collect();
-        Self { language, corpus, method, peers, crowding: Crowding::new() }
+        Self { language, corpus, method, peers, crowding: OnceLock::new() }
     }
 
     /// What it says of two folded words.
@@ -220,12 +223,12 @@ impl<'a> WordMeasure<'a> {
         let Self { language, ref corpus, method, ref peers, ref crowding } = *self;
         let (lexicon, hashes) = (&language.lexicon, words.map(word_hash));
         let score = |[a, b]: [u64; 2], words: [&str; 2]| match method {
-            WordMethod::Default => Some(combined(language, peers, crowding, words)),
+            WordMethod::Default => Some(combined(language, peers, crowding.get_or_init(Crowding::new), words)),
             WordMethod::Liu2002 | WordMethod::Depth => by_senses(lexicon, [a, b], method),
             WordMethod::Path | WordMethod::Lin | WordMethod::Resnik => by_concepts(lexicon, [a, b], method),
             WordMethod::Vectors if lexicon.embeddings.is_some() => imported_cosine(lexicon, [a, b])
                 .map(|cosine| WordScore::new(cosine, "the cosine of the imported vectors".to_owned())),
-            WordMethod::Vectors => built_in_cosine(language, words)
+            WordMethod::Vectors => known_cosine(built_in_vectors(language, words))
                 .map(|cosine| WordScore::new(cosine, "the cosine of the built-in vectors".to_owned())),
             WordMethod::Context => corpus.by_context([a, b]),
             WordMethod::Ngd => corpus.by_documents([a, b]),

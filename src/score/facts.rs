@@ -16,7 +16,7 @@ const MAX_SWAPPED: usize = 9;
 
 const MAX_SCATTERED_PAIRS: usize = 100;
 /// With this many unchanged characters round it, a change stands out.
-pub(super) const MIN_CONTEXT: usize = 5;
+const MIN_CONTEXT: usize = 5;
 
 /// How much rewording around a finding it takes to doubt it. The closer the wording, the more a difference means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -153,20 +153,12 @@ impl<'a, 'b> Reader<'a, 'b> {
                         };
                         self.record(Kind::Figure, force, side, at..at + 1, theirs..theirs + 1);
                     } else if !in_place {
-                        let is_first =
-                            self.links.tokens[side][at].text.trim_start_matches('第').starts_with(['一', '1']);
-                        let is_vague = |&(_, token): &(usize, &Token)| {
-                            let counted = token.text.strip_prefix(['多', '数', '几']);
-                            counted
-                                .or(token.text.strip_prefix('首').filter(|_| !is_first))
-                                .is_some_and(|rest| rest.is_empty() || is_unit(rest))
-                        };
-                        // 两次 is not 多次, nor 二套 首套.
-                        let vague = self.unused(1 - side, facing.clone()).find(is_vague).filter(|_| facing.len() <= 2);
-                        let (force, theirs) = match vague {
-                            _ if figure.in_digits => (Force::UnlessElsewhere, facing.start..facing.start),
-                            Some((theirs, _)) => (Force::Pointed, theirs..theirs + 1),
-                            None => (Force::Plain, facing.start..facing.start),
+                        let (force, theirs) = if figure.in_digits {
+                            (Force::UnlessElsewhere, facing.start..facing.start)
+                        } else if let Some(theirs) = self.vague_rival(side, at) {
+                            (Force::Pointed, theirs..theirs + 1)
+                        } else {
+                            (Force::Plain, facing.start..facing.start)
                         };
                         self.record(Kind::Figure, force, side, at..at + 1, theirs);
                     }
@@ -185,17 +177,28 @@ impl<'a, 'b> Reader<'a, 'b> {
         }
     }
 
+    /// The word that faces a figure and counts otherwise without being one: 多次 for 两次, or 首套 for 二套.
+    fn vague_rival(&self, side: usize, at: usize) -> Option<usize> {
+        let facing = Some(self.facing(side, at)).filter(|facing| facing.len() <= 2)?;
+        let is_first = self.links.tokens[side][at].text.trim_start_matches('第').starts_with(['一', '1']);
+        let is_count = |c: char| matches!(c, '多' | '数' | '几') || c == '首' && !is_first;
+        let is_vague =
+            |token: &Token| token.text.strip_prefix(is_count).is_some_and(|rest| rest.is_empty() || is_unit(rest));
+        self.unused(1 - side, facing).find(|(_, token)| is_vague(token)).map(|(theirs, _)| theirs)
+    }
+
     /// Whether a word is all that its gap has to say, and the words around the gap are the same in both texts.
     pub fn is_tight(&self, side: usize, at: usize) -> bool {
         let Some(gap) = self.links.standings[side][at].gap else { return false };
         let says = |side: usize| {
             self.links.tokens[side][self.links.gaps[gap][side].clone()].iter().filter(|token| !token.is_free()).count()
         };
-        says(0) <= 1 && says(1) <= 1 && self.context(side, self.links.gaps[gap][side].clone()) >= MIN_CONTEXT
+        says(0) <= 1 && says(1) <= 1 && self.stands_out(side, gap)
     }
 
-    /// How many characters stand unchanged right before and after some words. An end of the unit counts as three.
-    pub fn context(&self, side: usize, words: Range<usize>) -> usize {
+    /// Whether enough characters stand unchanged right before and after a gap. An end of the unit counts as three.
+    pub fn stands_out(&self, side: usize, gap: usize) -> bool {
+        let words = &self.links.gaps[gap][side];
         let (tokens, standings) = (&self.links.tokens[side], &self.links.standings[side]);
         let run = |places: &mut dyn Iterator<Item = usize>| {
             let mut size = 0;
@@ -207,7 +210,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             }
             (size + 3).min(4)
         };
-        run(&mut (0..words.start).rev()) + run(&mut (words.end..tokens.len()))
+        run(&mut (0..words.start).rev()) + run(&mut (words.end..tokens.len())) >= MIN_CONTEXT
     }
 
     fn contrasts(&mut self, gap: usize) {
@@ -333,8 +336,7 @@ impl<'a, 'b> Reader<'a, 'b> {
     /// The two words, if all that a gap has `said` is one for the other amid unchanged ones.
     fn lone_swap(&self, gap: usize, said: &[Vec<usize>; 2]) -> Option<[&'b Token<'a>; 2]> {
         let (&[a], &[b]) = (&said[0][..], &said[1][..]) else { return None };
-        let stands_out = self.context(0, self.links.gaps[gap][0].clone()) >= MIN_CONTEXT;
-        stands_out.then(|| [&self.links.tokens[0][a], &self.links.tokens[1][b]])
+        self.stands_out(0, gap).then(|| [&self.links.tokens[0][a], &self.links.tokens[1][b]])
     }
 
     /// Whatever else a gap says on one side only.
@@ -394,9 +396,9 @@ impl<'a, 'b> Reader<'a, 'b> {
                 Force::Plain
             }
             _ if swap.is_some_and(are_other_particulars) => Force::Specific,
-            0 if all().any(is_other_thing) && swap.is_some_and(are_only_akin) => Force::Plain,
-            0 if all().any(is_other_thing) => Force::Suspect,
-            0 => Force::Doubtful,
+            0 if !all().any(is_other_thing) => Force::Doubtful,
+            0 if swap.is_some_and(are_only_akin) => Force::Plain,
+            0 => Force::Suspect,
             most if most > MAX_SWAPPED || missed[0].abs_diff(missed[1]) > MAX_SWAPPED - 3 => Force::Phrase,
             _ => Force::Plain,
         };

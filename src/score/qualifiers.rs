@@ -1,6 +1,6 @@
 //! Finds the facts that lie in small words and marks: 可以 for 必须, and 3-6 for 3、6.
 
-use super::facts::{Force, MIN_CONTEXT, Reader};
+use super::facts::{Force, Reader};
 use super::token::{Mark, Part, Token};
 use super::verdict::Kind;
 use crate::lexicon::{Classes, Steps};
@@ -32,7 +32,7 @@ impl Reader<'_, '_> {
         let found = pairs.find(|&((_, a), (_, b))| a.share_a_scale(b) && is_own(0, a) && is_own(1, b));
         drop(pairs);
         if let Some(((ours, _), (theirs, _))) = found {
-            let force = if self.context(0, words[0].clone()) >= MIN_CONTEXT { Force::Pointed } else { Force::Plain };
+            let force = if self.stands_out(0, gap) { Force::Pointed } else { Force::Plain };
             self.record(Kind::Term, force, 0, ours..ours + 1, theirs..theirs + 1);
         }
     }

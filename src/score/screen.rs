@@ -54,6 +54,11 @@ fn numbers(codes: &[u32], within: Range<usize>) -> impl Iterator<Item = (u64, Ra
     })
 }
 
+/// Whether a number is too large to be spelled out, and is none of a text's sorted `values`.
+fn is_absent(value: u64, values: &[u64]) -> bool {
+    value > MAX_SMALL_NUMBER && values.binary_search(&value).is_err()
+}
+
 impl Screen<'_> {
     fn codes(&self, side: usize) -> &[u32] {
         &self.sides[side].symbols.codes
@@ -76,20 +81,22 @@ impl Screen<'_> {
         last.1
     }
 
+    /// The values of a text's numbers, each once and in order.
+    fn values(&self, side: usize) -> Vec<u64> {
+        let mut values: Vec<u64> =
+            numbers(self.codes(side), 0..self.codes(side).len()).map(|(value, _)| value).collect();
+        values.sort_unstable();
+        values.dedup();
+        values
+    }
+
     /// Whether each text has numbers that the other has nowhere, and enough of them that no translation explains it.
     pub fn have_other_figures(&self) -> bool {
-        let all = [0, 1].map(|side| {
-            let mut values: Vec<u64> =
-                numbers(self.codes(side), 0..self.codes(side).len()).map(|(value, _)| value).collect();
-            values.sort_unstable();
-            values.dedup();
-            values
-        });
+        let all = [0, 1].map(|side| self.values(side));
         let is_loose = self.tiling.literal() * 2 < self.codes(0).len().min(self.codes(1).len());
         let count_absent = |side: usize, limit: usize| {
-            let is_absent =
-                |(value, _): &(u64, _)| *value > MAX_SMALL_NUMBER && all[1 - side].binary_search(value).is_err();
-            let absent = self.untiled(side).flat_map(|stretch| numbers(self.codes(side), stretch)).filter(is_absent);
+            let absent = self.untiled(side).flat_map(|stretch| numbers(self.codes(side), stretch));
+            let absent = absent.filter(|(value, _)| is_absent(*value, &all[1 - side]));
             // Looking for boilerplate costs much, and none has more than a date and a few counts.
             let (mut all, mut certain) = (absent.take(MAX_NUMBERS_IN_BOILERPLATE + limit).collect::<Vec<_>>(), 0);
             if all.len() == MAX_NUMBERS_IN_BOILERPLATE + limit {
@@ -114,11 +121,10 @@ impl Screen<'_> {
     /// Whether two short texts with little wording in common have several numbers between them that the other has in
     /// no form. Two articles on one topic do, and a rewrite does not.
     pub fn have_unmatched_numbers(&self) -> bool {
-        let all = |side: usize| numbers(self.codes(side), 0..self.codes(side).len());
         let is_numeral = |code: &u32| char::from_u32(*code).is_some_and(|c| !c.is_ascii() && figure::is_numeral(c));
         let unmatched = |side: usize| {
-            let mut absent: Vec<_> = all(side).filter(|(value, _)| *value > MAX_SMALL_NUMBER).collect();
-            absent.retain(|(value, _)| all(1 - side).all(|(other, _)| other != *value));
+            let (ours, theirs) = (numbers(self.codes(side), 0..self.codes(side).len()), self.values(1 - side));
+            let mut absent: Vec<_> = ours.filter(|(value, _)| is_absent(*value, &theirs)).collect();
             absent.sort_unstable_by_key(|(value, _)| *value);
             absent.dedup_by_key(|(value, _)| *value);
             absent.retain(|(_, digits)| self.is_content(side, digits.start));

@@ -282,7 +282,7 @@ impl Writer<'_, '_> {
             }
             _ => {
                 spelling.len() == 3
-                    && clause.next().is_some_and(|last| last.is(Classes::POINTER) && last.text != "每")
+                    && clause.next().is_some_and(|last| last.is(Classes::POINTER))
                     && figure::is_counter(spelling)
             }
         }
@@ -319,6 +319,9 @@ impl Writer<'_, '_> {
         {
             (last.word.classes, last.weight) = (Classes::FREE | Classes::QUESTION, 0.12);
         }
+        if self.is_filler(spelling) {
+            word.classes = word.classes | Classes::FREE;
+        }
         match self.tokens.last_mut() {
             // Here 对 is "right", and marks nothing.
             Some(last) if last.text == "对" && matches!(spelling, "的" | "了" | "吗" | "么") => {
@@ -343,9 +346,6 @@ impl Writer<'_, '_> {
         // With nothing before it, 地 is no particle, but part of a name.
         if spelling == "地" && self.tokens.last().is_none_or(|last| last.clause != self.clause) {
             word.classes = Classes::default();
-        }
-        if self.is_filler(spelling) {
-            word.classes = word.classes | Classes::FREE;
         }
         if word.classes.has(Classes::PLACE) {
             part = Part::Place;

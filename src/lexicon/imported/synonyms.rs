@@ -66,10 +66,15 @@ fn sides(line: &str) -> Result<Vec<Vec<String>>, String> {
     line.split("!=").map(words).collect()
 }
 
+/// Whether a text speaks of opposites, and whether of synonyms.
+fn cues(text: &str) -> [bool; 2] {
+    let folded = fold(text);
+    [OF_OPPOSITES, OF_SYNONYMS].map(|cues| cues.iter().any(|cue| folded.contains(cue)))
+}
+
 /// Whether a name or a header says that a file has opposites, or synonyms; nothing if it says neither, or both.
 fn says_opposites(text: &str) -> Option<bool> {
-    let [opposites, synonyms] =
-        [&OF_OPPOSITES[..], &OF_SYNONYMS].map(|cues| cues.iter().any(|cue| fold(text).contains(cue)));
+    let [opposites, synonyms] = cues(text);
     (opposites != synonyms).then_some(opposites)
 }
 
@@ -138,8 +143,7 @@ impl ListsReader {
             let refuse = |problem| source.refuse(number, problem);
             let is_comment = line.trim_start().starts_with('#');
             let entry = if is_comment { "" } else { line.split(" #").next().unwrap_or(line) };
-            let has_cue = OF_OPPOSITES.iter().chain(&OF_SYNONYMS).any(|cue| fold(entry).contains(cue));
-            if is_comment || has_cue {
+            if is_comment || cues(entry).contains(&true) {
                 are_opposites = has_opposites || says_opposites(line).unwrap_or(are_opposites);
                 continue;
             }
